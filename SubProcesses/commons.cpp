@@ -1,0 +1,56 @@
+#include "SubProcesses/commons.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <map>
+
+namespace madbridge {
+namespace {
+
+std::map<std::string, std::span<std::byte>>& sharedVariables() {
+  static std::map<std::string, std::span<std::byte>> variables;
+  return variables;
+}
+
+}  // namespace
+
+extern "C" void madbridge_share(const char* name, std::byte* address, std::size_t bytes) { sharedVariables()[name] = {address, bytes}; }
+
+std::span<std::byte> fortranVariable(const std::string& name) {
+  if (sharedVariables().empty()) {
+    madbridge_share_madevent();
+    madbridge_share_model();
+  }
+  return sharedVariables().at(name);
+}
+
+StateLayout::StateLayout(std::initializer_list<const char*> names) {
+  std::vector<std::span<std::byte>> variables;
+  for (const char* name : names) variables.push_back(fortranVariable(name));
+  std::ranges::sort(variables, {}, [](std::span<std::byte> variable) { return variable.data(); });
+  for (const std::span<std::byte> variable : variables) {
+    bytes_ += variable.size();
+    if (!runs_.empty() && runs_.back().data() + runs_.back().size() == variable.data()) {
+      runs_.back() = {runs_.back().data(), runs_.back().size() + variable.size()};
+    } else {
+      runs_.push_back(variable);
+    }
+  }
+}
+
+void StateLayout::append(std::vector<std::byte>& states) const {
+  states.resize(states.size() + bytes_);
+  std::byte* state = states.data() + states.size() - bytes_;
+  for (const std::span<std::byte> run : runs_) state = std::ranges::copy(run, state).out;
+}
+
+void StateLayout::restore(const std::vector<std::byte>& states, std::size_t index) const {
+  const std::byte* state = states.data() + index * bytes_;
+  for (const std::span<std::byte> run : runs_) {
+    std::memcpy(run.data(), state, run.size());
+    state += run.size();
+  }
+}
+
+}  // namespace madbridge

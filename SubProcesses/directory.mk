@@ -1,0 +1,34 @@
+# Builds what all P folders of an attached directory share. It runs in Source/MadBridge, under a lock.
+
+MB_ROOT := .
+include SubProcesses/toolchain.mk
+MB_BUILD := build/$(MB_TOOLCHAIN)
+include SubProcesses/runtime.mk
+
+.PHONY: cpu cuda current
+cpu: $(MB_RUNTIME_OBJECTS) $(MB_TARGETS:%=$(MB_BUILD)/kernels_%.o)
+cuda: cpu $(MB_BUILD)/kernels_cuda.o $(MB_BUILD)/bridge/cuda/engine.o
+
+KERNEL_HEADERS := generated/generated_kernels.h bridge/page.h
+
+$(MB_BUILD)/kernels_%.o: bridge/cpu/kernels.cpp $(KERNEL_HEADERS) $(wildcard bridge/cpu/*.h)
+	$(call mb_compile,$(CXX) $(MB_KERNEL_FLAGS) -Igenerated -DMADBRIDGE_TARGET=$* $(MB_TARGET_$*))
+
+require_nvcc = $(if $(MB_NVCC),,$(error MadBridge: a CUDA build needs nvcc; put it on the PATH or set CUDA_HOME))
+
+$(MB_BUILD)/kernels_cuda.o: bridge/cuda/kernels.cu $(KERNEL_HEADERS) $(wildcard bridge/cuda/*.h)
+	$(require_nvcc)$(call mb_compile,$(MB_NVCC) $(MB_NVCCFLAGS) -Igenerated)
+
+$(MB_BUILD)/bridge/cuda/engine.o: bridge/cuda/engine.cpp $(MB_RUNTIME_HEADERS)
+	$(require_nvcc)$(call mb_compile,$(CXX) $(MB_CXXFLAGS) -isystem $(MB_CUDA_ROOT)/include)
+
+# Times change when a directory is copied or unpacked, so the Fortran is compared by its contents.
+current:
+	@changed=$$(cd ../.. && sha256sum --check --quiet Source/MadBridge/generated/fortran.sha256 2>&1) && exit 0; \
+	for command in "$$(cat generated/attached_by)" madbridge; do \
+	  if command -v "$$command" >/dev/null; then exec "$$command" attach ../..; fi; \
+	done; \
+	echo "$$changed" >&2; \
+	echo "MadBridge: the Fortran has changed since the kernels were made, and there is no madbridge on the PATH" \
+	  "to make them again. Install it, or undo the change." >&2; \
+	exit 1

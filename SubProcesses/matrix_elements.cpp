@@ -1,0 +1,143 @@
+#include "SubProcesses/matrix_elements.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <sstream>
+#include <stdexcept>
+
+#include "bridge/installation.h"
+
+namespace madbridge {
+namespace {
+
+/// So many events of each ME are computed both ways in every job.
+constexpr int comparedAtStart = 8;
+
+/// The helicity, from 1, whose share covers `random`, and its sign.
+std::pair<int, double> drawFromShares(std::span<const double> shares, double random) {
+  double total = 0, partial = 0;
+  for (const double share : shares) total += std::abs(share);
+  for (int h = 0; h < std::ssize(shares); ++h) {
+    if (random * total < (partial += std::abs(shares[h]))) return {h + 1, shares[h]};
+  }
+  return {0, 1};
+}
+
+}  // namespace
+
+MatrixElements::MatrixElements(const Settings& settings, double expectedEvents, Counters& counters)
+    : settings_(settings), expectedEvents_(expectedEvents), counters_(counters) {
+  for (const FortranMatrix* matrix = fortranMatrices; matrix->number != 0; ++matrix) {
+    State& state = states_.emplace_back();
+    state.onKernels = settings.backend != Backend::Fortran && hasLinkedSchedule(matrix->number);
+    state.batches[1].mirror = 2;
+    // Ungrouped output draws the helicity from the generator that unweighting uses, so that has to wait for the replay.
+    state.batches[0].wantsShares = !groupedSubprocesses;
+  }
+}
+
+bool MatrixElements::canDefer(const FortranMatrix& matrix) {
+  return matrix.knownSmatrix && isWarmedUp(matrix, commons_, stateOf(matrix).fortranCalls[mirrorIndex()]);
+}
+
+DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* momenta) {
+  DeferredCall call{&matrix};
+  call.drewRandom = groupedSubprocesses && !(samplesHelicity(matrix, commons_) && commons_.sampledHelicities == 1);
+  if (call.drewRandom) __real_ranmar_(&call.random);
+  State& state = stateOf(matrix);
+  if (!state.onKernels) return call;
+  if (!state.subprocess) {
+    state.subprocess = std::make_unique<Subprocess>(matrix, settings_, expectedEvents_ / static_cast<double>(states_.size()));
+    const Bridge& bridge = state.subprocess->bridge();
+    madbridge_flush_log();
+    std::printf(" [MADBRIDGE] %s runs on %s (%s), in pages of %d\n", bridge.schedule().name.c_str(), nameOf(bridge.backend().backend).data(),
+                bridge.backend().reason.c_str(), settings_.page);
+    std::fflush(stdout);
+  }
+  // Only the good helicities tell the mirrors apart.
+  call.batch = &state.batches[isRecycled(matrix) ? 0 : mirrorIndex()];
+  call.index = call.batch->size();
+  state.subprocess->append(*call.batch, momenta, call.random);
+  return call;
+}
+
+void MatrixElements::evaluateDeferred() {
+  for (State& state : states_) {
+    for (EventBatch& batch : state.batches) {
+      if (batch.size() == 0) continue;
+      const Stopwatch watch;
+      state.subprocess->evaluate(batch);
+      counters_.bridge.seconds += watch.seconds();
+      counters_.bridge.events += batch.size();
+    }
+  }
+}
+
+void MatrixElements::forgetDeferred() {
+  for (State& state : states_) std::ranges::for_each(state.batches, &EventBatch::clearEvents);
+}
+
+void MatrixElements::callFortran(const FortranMatrix& matrix, double* momenta, double* answer) {
+  ++stateOf(matrix).fortranCalls[mirrorIndex()];
+  const Stopwatch watch;
+  matrix.smatrix(momenta, answer);
+  counters_.fortran.seconds += watch.seconds();
+  ++counters_.fortran.events;
+}
+
+bool MatrixElements::callFortranWith(double random, const FortranMatrix& matrix, double* momenta, double* answer) {
+  presetRandom_ = random;
+  callFortran(matrix, momenta, answer);
+  return !takePresetRandom();
+}
+
+void MatrixElements::compare(const DeferredCall& call, double* momenta, double answer) {
+  State& state = stateOf(*call.matrix);
+  const Subprocess& subprocess = *state.subprocess;
+  const std::size_t flows = commons_.multiChannel != 0 ? subprocess.flowCount() : 0;
+  const auto fortran = [&](double* point) {
+    double reference = 0;
+    callFortranWith(call.random, *call.matrix, point, &reference);
+    return Observables{{reference}, {&commons_.jamp2[1], &commons_.jamp2[1] + flows}};
+  };
+  subprocess.restore(*call.batch, call.index);
+  const Observables reference = fortran(momenta);
+  if (reference[0][0] != 0) counters_.addRatio(answer / reference[0][0]);
+  if (state.compared == comparedAtStart) return;
+  ++state.compared;
+  const double* jamp2 = &call.batch->jamp2[call.index * flows];
+  if (agrees({{answer}, {jamp2, jamp2 + flows}}, reference, {momenta, 4 * static_cast<std::size_t>(commons_.legs)}, commons_.incoming, fortran)) return;
+  std::ostringstream message;
+  message.precision(12);
+  message << "the kernels and the Fortran disagree on " << subprocess.bridge().schedule().name << ": the ME is " << answer << " against " << reference[0][0]
+          << ", and JAMP2 differs by " << deviation({jamp2, flows}, reference[1]) << ". Run madbridge check; MADBRIDGE_BACKEND=fortran avoids the kernels";
+  throw std::runtime_error(message.str());
+}
+
+bool MatrixElements::complete(const DeferredCall& deferred, double* momenta, double* answer) {
+  DeferredCall call = deferred;
+  const bool drawsNow = !groupedSubprocesses && commons_.sampledHelicities != 1;
+  int continuing = 1;
+  if (drawsNow) call.random = __real_xran1_(&continuing);
+  State& state = stateOf(*call.matrix);
+  if (call.batch != nullptr) *answer = state.subprocess->answer(*call.batch, call.index);
+  // The Fortran also gets what is not finite, so that MadEvent treats it as it always does.
+  if (call.batch == nullptr || !std::isfinite(*answer)) {
+    call.batch == nullptr ? update_as_param_() : state.subprocess->restore(*call.batch, call.index);
+    return callFortranWith(call.random, *call.matrix, momenta, answer) || !call.drewRandom;
+  }
+  const EventBatch& batch = *call.batch;
+  int helicity = batch.helicities[call.index];
+  if (!batch.shares.empty()) {
+    const std::size_t count = batch.shares.size() / batch.size();
+    const auto [drawn, sign] = drawFromShares(std::span(batch.shares).subspan(call.index * count, count), call.random);
+    helicity = drawn;
+    *answer = std::copysign(*answer, sign * batch.weights[call.index]);
+  }
+  if (settings_.compare || state.compared < comparedAtStart) compare(call, momenta, *answer);
+  state.subprocess->publish(batch, call.index, helicity);
+  return batch.matrixElements[call.index] != 0 || !call.drewRandom;
+}
+
+}  // namespace madbridge

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <utility>
+
+#include "SubProcesses/comparison.h"
+#include "SubProcesses/counters.h"
+#include "SubProcesses/subprocess.h"
+
+namespace madbridge {
+
+/// An SMATRIX call that has been put off until its page is full.
+struct DeferredCall {
+  const FortranMatrix* matrix = nullptr;
+  /// Null if the Fortran will compute it.
+  EventBatch* batch = nullptr;
+  int index = 0;
+  /// Whether `random` has been drawn from RANMAR for the choice of helicity.
+  bool drewRandom = false;
+  double random = 0;
+};
+
+/// All the SMATRIX calls of a job: at once in Fortran, or deferred and then from the kernels.
+class MatrixElements {
+ public:
+  MatrixElements(const Settings& settings, double expectedEvents, Counters& counters);
+
+  /// Not while SMATRIX learns from its calls, or if what it does is unknown.
+  bool canDefer(const FortranMatrix& matrix);
+  DeferredCall defer(const FortranMatrix& matrix, const double* momenta);
+  void evaluateDeferred();
+  void forgetDeferred();
+
+  /// Does what SMATRIX would. Returns false if that would not have drawn the random number that was drawn for it.
+  bool complete(const DeferredCall& call, double* momenta, double* answer);
+  void callFortran(const FortranMatrix& matrix, double* momenta, double* answer);
+
+  /// The number that SMATRIX must get in place of a new draw, if there is one.
+  std::optional<double> takePresetRandom() { return std::exchange(presetRandom_, std::nullopt); }
+
+ private:
+  struct State {
+    std::array<long, 2> fortranCalls{};
+    bool onKernels = false;
+    std::unique_ptr<Subprocess> subprocess;
+    std::array<EventBatch, 2> batches;
+    int compared = 0;
+  };
+
+  State& stateOf(const FortranMatrix& matrix) { return states_[&matrix - fortranMatrices]; }
+  int mirrorIndex() const { return groupedSubprocesses ? commons_.mirror - 1 : 0; }
+  /// Returns whether SMATRIX took the number.
+  bool callFortranWith(double random, const FortranMatrix& matrix, double* momenta, double* answer);
+  void compare(const DeferredCall& call, double* momenta, double answer);
+
+  Settings settings_;
+  double expectedEvents_;
+  Counters& counters_;
+  MatrixCommons commons_;
+  std::vector<State> states_;
+  std::optional<double> presetRandom_;
+};
+
+}  // namespace madbridge

@@ -1,0 +1,210 @@
+#include "SubProcesses/pager.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace madbridge {
+namespace {
+
+constexpr int generatingMode = 0;  // DSIG's other modes set up, report, or compute PDFs or MEs alone
+/// sample_put_point gives up on an iteration after this many trials for each event that it wants.
+constexpr long mostTrialsPerEvent = 200;
+/// A trial draws fewer than 64 random numbers, so RANMAR's counter, with its period of 2^24 - 3, cannot repeat in a page.
+constexpr std::size_t mostQueuedTrials = 1 << 18;
+
+std::span<double> leptonDensitiesInUse() {
+  const std::span<char> label = fortranArray<char>("PDLABEL");
+  return std::string_view(label.data(), label.size()) == "dressed" ? fortranArray<double>("EE_COMPONENTS") : std::span<double>();
+}
+
+}  // namespace
+
+Pager* activePager = nullptr;
+
+Pager::Pager(const Settings& settings, double expectedEvents, Counters& counters)
+    : settings_(settings), matrixElements_(settings, expectedEvents, counters),
+      trialLayout_{"HEL_PICKED", "HEL_JACOBIAN", "EE_PICKED", "EE_JACOBIAN", "CUTSDONE", "CUTSPASSED", "NB_PASS_CUTS"},
+      eventLayout_{"XBK", "Q2FACT", "SCALE", "CM_RAP", "G", "MU_R", "IMIRROR", "IPROC", "ICONFIG", "SUBDIAG", "IB", "LASTBIN", "ONBW", "ISBW",
+                   "ICLUSTER", "IGRAPHS(1)", "PT2IJCL", "PTCLUS", "OMX_EE", "CUT_MOMENTA", "N_QCD", "N_ALPSEM", "N_PDFRW", "I_PDGPDF", "S_SCALE",
+                   "S_QALPS", "S_XPDF", "S_QPDF", "S_RWFACT"},
+      randomLayout_{"RANU", "RANC", "IRANMR", "JRANMR"},
+      eventsWanted_(fortranScalar<int>("EVENTS")), eventsDone_(fortranScalar<int>("NON_ZERO")), trialsDone_(fortranScalar<int>("KN")),
+      iteration_(fortranScalar<int>("CUR_IT")), randomCounter_(fortranScalar<double>("RANC")), leptonDensities_(leptonDensitiesInUse()),
+      momentumCount_(4 * fortranArray<double>("PMASS").size()), pageLimit_(settings.page) {}
+
+template <class Action>
+auto Pager::inMode(Mode mode, Action action) {
+  const Mode outer = std::exchange(mode_, mode);
+  const auto result = action();
+  mode_ = outer;
+  return result;
+}
+
+template <class Compute>
+double Pager::taped(Compute compute) {
+  if (mode_ == Mode::Replay) {
+    const std::size_t end = nextEvent_ < events_.size() ? events_[nextEvent_].tapeStart : tape_.size();
+    if (nextOnTape_ == end) throw std::runtime_error("the calls that DSIG makes depend on the ME, so it cannot be paged; use MADBRIDGE_BACKEND=off");
+    return tape_[nextOnTape_++];
+  }
+  const double value = inMode(Mode::Live, compute);
+  if (mode_ == Mode::Record) tape_.push_back(value);
+  return value;
+}
+
+bool Pager::canPage() const {
+  return started_ && fortranScalar<int>("CONFIGS") == 1 && fortranScalar<Logical>("INIT_MODE") == 0 && madbridge_grids_are_settled(groupedSubprocesses);
+}
+
+/// An iteration's end changes the grid, so no trial may be queued behind one that could end it.
+bool Pager::hasRoom() const {
+  const long events = std::ssize(events_), trials = std::ssize(trials_);
+  if (events > 0 && !events_.back().call) return false;
+  constexpr int eventsToGiveUpWith = 5;
+  const bool mayGiveUp = trialsDone_ + trials > mostTrialsPerEvent * eventsWanted_ && eventsDone_ + events > eventsToGiveUpWith;
+  return !mayGiveUp && events < std::min(pageLimit_, eventsWanted_ - eventsDone_) && trials_.size() < mostQueuedTrials;
+}
+
+void Pager::fill(const PointRequest& request) {
+  for (auto* states : {&trialStates_, &eventStates_, &randomAtStart_}) states->clear();
+  trials_.clear();
+  events_.clear();
+  points_.clear();
+  tape_.clear();
+  matrixElements_.forgetDeferred();
+  nextTrial_ = nextEvent_ = 0;
+  xCount_ = *request.invariants;
+  pageIteration_ = iteration_;
+  randomLayout_.append(randomAtStart_);
+  filling_ = true;
+  do {
+    double weight = *request.weight;
+    int mode = generatingMode;
+    const std::size_t eventsBefore = events_.size();
+    request.generate(&weight);
+    if (__real_pass_point_(request.momenta) != 0) dsig(request.momenta, &weight, &mode);
+    trials_.push_back({weight, events_.size() > eventsBefore});
+    trialLayout_.append(trialStates_);
+    if (trials_.back().hasEvent) points_.insert(points_.end(), request.x, request.x + xCount_);
+  } while (hasRoom());
+  filling_ = false;
+  pageLimit_ = std::min(2 * pageLimit_, settings_.page);
+  matrixElements_.evaluateDeferred();
+}
+
+void Pager::xToFArg(const PointRequest& request) {
+  replaying_ = nextTrial_ < trials_.size();
+  if (!replaying_ && !canPage()) {
+    started_ = true;  // the first point sets up the phase space and the grids
+    request.generate(request.weight);
+    return;
+  }
+  if (!replaying_) fill(request);
+  if (iteration_ != pageIteration_) throw std::runtime_error("an iteration ended in the middle of a page; use MADBRIDGE_BACKEND=off");
+  replaying_ = true;
+  const Trial& trial = trials_[nextTrial_];
+  trialLayout_.restore(trialStates_, nextTrial_++);
+  *request.weight = trial.weight;
+  if (!trial.hasEvent) return;
+  const double* point = &points_[nextEvent_ * (momentumCount_ + xCount_)];
+  std::copy_n(point, momentumCount_, request.momenta);
+  std::copy_n(point + momentumCount_, xCount_, request.x);
+}
+
+Logical Pager::passPoint(double* momenta) { return replaying_ ? static_cast<Logical>(trials_[nextTrial_ - 1].hasEvent) : __real_pass_point_(momenta); }
+
+double Pager::dsig(double* momenta, double* weight, int* mode) {
+  if (*mode == generatingMode && replaying_) return replay(weight, mode);
+  if (*mode == generatingMode && filling_ && !groupedSubprocesses) return record(fortranMatrices[0], momenta, weight, mode);
+  return __real_dsig_(momenta, weight, mode);
+}
+
+double Pager::dsigN(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
+  return *mode == generatingMode && filling_ ? record(matrix, momenta, weight, mode) : matrix.dsig(momenta, weight, mode);
+}
+
+double Pager::record(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
+  const std::size_t tapeStart = tape_.size(), eventsBefore = events_.size();
+  inMode(Mode::Record, [&] { return matrix.dsig(momenta, weight, mode); });
+  if (events_.size() == eventsBefore) return 0;
+  events_.back().tapeStart = tapeStart;
+  eventLayout_.append(eventStates_);
+  points_.insert(points_.end(), momenta, momenta + momentumCount_);
+  return 0;
+}
+
+double Pager::replay(double* weight, int* mode) {
+  const Event& event = events_[nextEvent_];
+  eventLayout_.restore(eventStates_, nextEvent_);
+  double* momenta = &points_[nextEvent_++ * (momentumCount_ + xCount_)];
+  nextOnTape_ = event.tapeStart;
+  ranAheadOfRandom_ = false;
+  return inMode(Mode::Replay, [&] { return event.matrix->dsig(momenta, weight, mode); });
+}
+
+void Pager::rewindRandomTo(double position) {
+  randomLayout_.restore(randomAtStart_, 0);
+  for (double unused = 0; randomCounter_ != position;) __real_ranmar_(&unused);
+}
+
+void Pager::smatrix(const FortranMatrix& matrix, double* momenta, double* answer) {
+  if (mode_ == Mode::Record) {
+    Event& event = events_.emplace_back(Event{&matrix, {}, 0, randomCounter_});
+    if (matrixElements_.canDefer(matrix)) event.call = matrixElements_.defer(matrix, momenta);
+    *answer = 1;
+    return;
+  }
+  if (mode_ == Mode::Live || !events_[nextEvent_ - 1].call) {
+    mode_ = Mode::Live;
+    matrixElements_.callFortran(matrix, momenta, answer);
+    return;
+  }
+  const Event& event = events_[nextEvent_ - 1];
+  if (inMode(Mode::Live, [&] { return matrixElements_.complete(*event.call, momenta, answer); })) return;
+  // SMATRIX draws no helicity for an ME of zero, so all that was queued behind this event had the wrong random numbers.
+  rewindRandomTo(event.randomPosition);
+  ranAheadOfRandom_ = true;
+  trials_.resize(nextTrial_);
+  pageLimit_ = static_cast<int>(nextEvent_);
+}
+
+void Pager::ranmar(double* random) {
+  if (const std::optional<double> preset = matrixElements_.takePresetRandom()) {
+    *random = *preset;
+    return;
+  }
+  if (isSkipping()) {
+    *random = 0;
+    return;
+  }
+  *random = taped([&] {
+    __real_ranmar_(random);
+    return *random;
+  });
+  if (mode_ == Mode::Replay && ranAheadOfRandom_) __real_ranmar_(random);
+}
+
+float Pager::xran1(int* seed) {
+  const std::optional<double> preset = matrixElements_.takePresetRandom();
+  return preset ? static_cast<float>(*preset) : __real_xran1_(seed);
+}
+
+Logical Pager::passCuts(double* momenta) { return mode_ == Mode::Replay ? 1 : inMode(Mode::Live, [&] { return __real_passcuts_(momenta); }); }
+
+double Pager::pdg2pdf(int* beamType, int* particle, int* beam, double* x, double* scale) {
+  const double density = taped([&] { return __real_pdg2pdf_(beamType, particle, beam, x, scale); });
+  for (double& component : leptonDensities_) component = taped([&] { return component; });
+  return density;
+}
+
+double Pager::rewgt(double* momenta) { return isSkipping() ? 1 : taped([&] { return __real_rewgt_(momenta); }); }
+
+double Pager::customBias(double* momenta, double* weight, int* process) {
+  return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] { return __real_custom_bias_(momenta, weight, process); });
+}
+
+void Pager::unwgt(double* momenta, double* weight, int* process) {
+  if (mode_ != Mode::Record) __real_unwgt_(momenta, weight, process);
+}
+
+}  // namespace madbridge

@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "SubProcesses/counters.h"
+#include "SubProcesses/probe/probe.h"
+
+namespace madbridge {
+namespace {
+
+/// The contenders take turns, and each is given its median, so that a busy moment hits all alike or none.
+constexpr int rounds = 5;
+
+struct Contender {
+  /// Computes some events, and returns how many.
+  std::function<int()> step;
+  std::vector<double> rates{};
+
+  void measure(double seconds) {
+    const Stopwatch watch;
+    double events = 0;
+    do {
+      events += step();
+    } while (watch.seconds() < seconds);
+    rates.push_back(events / watch.seconds());
+  }
+
+  double median() {
+    std::ranges::sort(rates);
+    return rates[rates.size() / 2];
+  }
+};
+
+}  // namespace
+
+void Probe::bench(double seconds, std::ostream& json) {
+  EventBatch page = makeBatch(settings_.page, false);
+  int next = 0;
+  std::vector<Contender> contenders{{[&] {
+    const int count = reference().bridge().schedule().legs < 6 ? 64 : 1;  // so that reading the clock costs nothing
+    for (int i = 0; i < count; ++i, next = (next + 1) % page.size()) {
+      double answer = 0;
+      callSmatrix(page, next, &page.momenta[4L * commons_.legs * next], &answer);
+    }
+    return count;
+  }}};
+  for (const auto& backend : backends_) {
+    EventBatch batch = makeBatch(std::min(settings_.page, 16), false);
+    backend->evaluate(batch);  // plans, and starts the GPU
+    const Stopwatch watch;
+    backend->evaluate(batch);
+    const double affordable = seconds / rounds / watch.seconds() * batch.size();
+    const bool wholePage = backend->bridge().backend().backend == Backend::Cuda || settings_.threads > 1 || affordable >= page.size();
+    batch = wholePage ? page : makeBatch(std::max(1, static_cast<int>(affordable) / batch.size()) * batch.size(), false);
+    backend->evaluate(batch);
+    contenders.push_back({[subprocess = backend.get(), batch]() mutable {
+      subprocess->evaluate(batch);
+      return batch.size();
+    }});
+  }
+  for (int round = 0; round < rounds; ++round) {
+    for (Contender& contender : contenders) contender.measure(seconds / rounds);
+  }
+  json << ", \"page\": " << settings_.page << ", \"flops_per_event\": " << reference().bridge().flopsPerEvent()
+       << ", \"fortran_events_per_second\": " << contenders[0].median() << ", \"backends\": [";
+  for (std::size_t i = 0; i < backends_.size(); ++i) {
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend) << "\", \"events_per_second\": " << contenders[i + 1].median() << "}";
+  }
+  json << "]";
+}
+
+}  // namespace madbridge

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cmath>
+
+#include "SubProcesses/probe/probe.h"
+
+namespace madbridge {
+namespace {
+
+enum Observable : std::uint8_t { MatrixElement, Shares, Weight, Jamp2 };
+constexpr std::array observableNames{"me", "helicities", "weight", "jamp2"};
+
+bool isFinite(const Observables& observables) {
+  return std::ranges::all_of(observables, [](const auto& list) { return std::ranges::all_of(list, [](double x) { return std::isfinite(x); }); });
+}
+
+/// Whether the chosen helicity is the one that the random number selects from the bridge's own shares.
+bool choseRightly(std::span<const double> shares, int helicity, double random, double matrixElement) {
+  if (matrixElement == 0 || helicity < 1) return matrixElement == 0 && helicity == 0;
+  double before = 0;
+  for (const double share : shares.first(helicity - 1)) before += std::abs(share);
+  const double own = shares[helicity - 1], target = random * std::abs(matrixElement), slack = 1e-12 * std::abs(matrixElement);
+  return before - slack <= target && target <= before + std::abs(own) + slack && (own < 0) == (matrixElement < 0);
+}
+
+}  // namespace
+
+struct Probe::Outcome {
+  std::array<double, observableNames.size()> worst{};
+  double lowestRatio = 1, highestRatio = 1;
+  int points = 0, mismatches = 0;
+};
+
+std::vector<double> Probe::fortranShares(double* momenta) {
+  const Schedule& schedule = reference().bridge().schedule();
+  const std::vector<int> summed = reference().summedHelicities(1);
+  std::vector<int> directions(schedule.legs, 1);
+  std::vector<double> inOrder(summed.size()), shares = reference().polarisationFactors();
+  if (isRecycled(matrix_)) {
+    reinterpret_cast<void (*)(double*, int*, double*)>(matrix_.matrix)(momenta, directions.data(), inOrder.data());
+  } else {
+    const auto oneHelicity = reinterpret_cast<double (*)(double*, const int*, int*, const int*)>(matrix_.matrix);
+    std::ranges::transform(summed, inOrder.begin(), [&](int h) {
+      const int number = h + 1;
+      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(), &number);
+    });
+  }
+  for (int h = 0, next = 0; h < std::ssize(shares); ++h) shares[h] *= next < std::ssize(summed) && summed[next] == h ? inOrder[next++] : 0;
+  return shares;
+}
+
+Observables Probe::fortranObservables(const EventBatch& batch, int event, double* momenta) {
+  Observables observables(observableNames.size());
+  reference().restore(batch, event);
+  observables[Shares] = fortranShares(momenta);
+  // With no channel weight, SMATRIX cannot stop at a point where all AMP2 vanish.
+  double unweighted = 0, weighted = 0;
+  commons_.multiChannel = 0;
+  callSmatrix(batch, event, momenta, &unweighted);
+  commons_.multiChannel = 1;
+  if (unweighted == 0 || !std::isfinite(unweighted)) return {{std::nan("")}};
+  callSmatrix(batch, event, momenta, &weighted);
+  double total = 0;
+  for (const double share : observables[Shares]) total += std::abs(share);
+  for (double& share : observables[Shares]) share *= std::abs(unweighted) / total;
+  observables[MatrixElement] = {std::abs(unweighted)};
+  observables[Weight] = {std::abs(weighted / unweighted)};
+  observables[Jamp2].assign(&commons_.jamp2[1], &commons_.jamp2[1] + reference().flowCount());
+  return observables;
+}
+
+void Probe::compare(EventBatch batch, std::vector<Outcome>& outcomes) {
+  batch.wantsShares = true;
+  std::vector<EventBatch> results(backends_.size(), batch);
+  for (std::size_t i = 0; i < backends_.size(); ++i) backends_[i]->evaluate(results[i]);
+  for (int event = 0; event < batch.size(); ++event) {
+    const auto row = [&](const std::vector<double>& column) {
+      const auto width = std::ssize(column) / batch.size();
+      return std::vector(column.begin() + event * width, column.begin() + (event + 1) * width);
+    };
+    std::vector<double> momenta = row(batch.momenta);
+    const Observables expected = fortranObservables(batch, event, momenta.data());
+    if (!isFinite(expected)) continue;
+    const auto fortran = [&](double* shaken) {
+      const Observables moved = fortranObservables(batch, event, shaken);
+      return isFinite(moved) ? moved : Observables{{0}, std::vector<double>(expected[Shares].size()), {0}, std::vector<double>(expected[Jamp2].size())};
+    };
+    for (std::size_t i = 0; i < backends_.size(); ++i) {
+      const EventBatch& result = results[i];
+      const Observables found{{std::abs(result.matrixElements[event])}, row(result.shares), {std::abs(result.weights[event])}, row(result.jamp2)};
+      Outcome& outcome = outcomes[i];
+      ++outcome.points;
+      for (std::size_t k = 0; k < found.size(); ++k) outcome.worst[k] = std::max(outcome.worst[k], std::min(1e99, deviation(found[k], expected[k])));
+      outcome.lowestRatio = std::min(outcome.lowestRatio, found[MatrixElement][0] / expected[MatrixElement][0]);
+      outcome.highestRatio = std::max(outcome.highestRatio, std::min(found[MatrixElement][0] / expected[MatrixElement][0], 1e99));
+      outcome.mismatches += static_cast<int>(!agrees(found, expected, momenta, commons_.incoming, fortran) ||
+                                             !choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]));
+    }
+  }
+}
+
+void Probe::check(int points, std::ostream& json) {
+  constexpr int hardPoints = 64;
+  const int cardStrategy = commons_.strategy;
+  // With tmin_for_channel set, strategy 1 reads an unassigned variable, so it is tried only if the card asks for it.
+  const std::array strategies{cardStrategy, cardStrategy == 1 || commons_.tmin == -1 ? 3 - cardStrategy : cardStrategy};
+  std::vector<Outcome> random(backends_.size()), hard(backends_.size());
+  for (const int strategy : strategies) {
+    commons_.strategy = strategy;
+    for (int left = (points + 1) / 2; left > 0; left -= settings_.page) compare(makeBatch(std::min(left, settings_.page), false), random);
+    for (int left = hardPoints / 2; left > 0; left -= settings_.page) compare(makeBatch(std::min(left, settings_.page), true), hard);
+  }
+  commons_.strategy = cardStrategy;
+  json.precision(17);
+  json << ", \"backends\": [";
+  for (std::size_t i = 0; i < backends_.size(); ++i) {
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend) << "\", \"points\": " << random[i].points
+         << ", \"hard_points\": " << hard[i].points << ", \"mismatches\": " << random[i].mismatches + hard[i].mismatches
+         << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio << ", \"worst\": {";
+    for (std::size_t k = 0; k < observableNames.size(); ++k) json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];
+    json << "}}";
+  }
+  json << "]";
+}
+
+}  // namespace madbridge

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "SubProcesses/commons.h"
+#include "bridge/bridge.h"
+
+namespace madbridge {
+
+/// Events of one matrix element and one mirror, and their results.
+struct EventBatch {
+  int mirror = 1;
+  bool wantsShares = false;
+  std::vector<double> momenta, couplings, random, factors;
+  std::vector<int> channels, sampled;
+  std::vector<double> matrixElements, weights, jamp2, shares;
+  std::vector<int> helicities;
+
+  int size() const { return static_cast<int>(random.size()); }
+  void clearEvents();
+};
+
+/// Stands in for one SMATRIX: it sets up a bridge from MadEvent's common blocks, and puts the results there.
+class Subprocess {
+ public:
+  Subprocess(const FortranMatrix& fortran, const Settings& settings, double expectedEvents);
+
+  const FortranMatrix& fortran() const { return fortran_; }
+  const Bridge& bridge() const { return bridge_; }
+  int flowCount() const { return static_cast<int>(bridge_.schedule().summed.jamp2.size()); }
+  /// The combinations that SMATRIX sums, in its order.
+  std::vector<int> summedHelicities(int mirror) const;
+  /// What SMATRIX multiplies each combination by, for polarised beams.
+  std::vector<double> polarisationFactors() const;
+
+  /// Adds an event, with the couplings, channel and sampled helicity that the common blocks now hold.
+  void append(EventBatch& batch, const double* momenta, double random) const;
+  void evaluate(EventBatch& batch);
+
+  /// Puts an event's couplings and channel back, for the Fortran to use.
+  void restore(const EventBatch& batch, int event) const;
+  /// SMATRIX's answer.
+  double answer(const EventBatch& batch, int event) const;
+  /// Sets HEL_BUFF and JAMP2. A helicity of 0 is none.
+  void publish(const EventBatch& batch, int event, int helicity) const;
+
+ private:
+  ChannelWeight channelWeight() const;
+
+  const FortranMatrix& fortran_;
+  MatrixCommons commons_;
+  Bridge bridge_;
+  std::vector<std::span<double>> couplings_;
+  std::vector<int> recycled_;
+  std::vector<std::string> helicityTexts_;
+};
+
+bool isRecycled(const FortranMatrix& matrix);
+/// Whether SMATRIX computes only the helicity that the phase-space generator has picked.
+bool samplesHelicity(const FortranMatrix& matrix, const MatrixCommons& commons);
+/// Whether SMATRIX is done with finding good helicities, after so many calls for the present mirror.
+bool isWarmedUp(const FortranMatrix& matrix, const MatrixCommons& commons, long calls);
+
+}  // namespace madbridge

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+
+#include "bridge/dispatch.h"
+#include "bridge/engine.h"
+
+namespace madbridge {
+
+/// How a channel's weight is defined. The numbers are those of sde_strategy.
+enum class ChannelWeight : std::uint8_t { None = 0, Amplitudes = 1, Propagators = 2 };
+
+/// The caller's arrays for one page. In each, the numbers of one event are together.
+struct EventPage {
+  int count = 0;
+
+  /// E, px, py, pz for each leg.
+  const double* momenta = nullptr;
+  /// Real and imaginary part of each of Schedule::couplings.
+  const double* couplings = nullptr;
+  /// The number of the event's diagram. Not read without channel weights.
+  const int* channels = nullptr;
+  /// In [0, 1), to choose a helicity. Not read with `sampledHelicities`.
+  const double* random = nullptr;
+  /// Optional: get_channel_cut for each of Schedule::diagrams.
+  const double* channelFactors = nullptr;
+  /// Optional: the one helicity combination, from 1, to compute in place of the sum.
+  const int* sampledHelicities = nullptr;
+
+  /// Averaged as SMATRIX does, with the sign of the chosen helicity, and without the channel weight.
+  double* matrixElements = nullptr;
+  double* weights = nullptr;
+  /// From 1. It is 0 where the ME is zero or not a number.
+  int* helicities = nullptr;
+  double* jamp2 = nullptr;
+  /// Optional, for a sum: each helicity's signed part of the ME.
+  double* shares = nullptr;
+};
+
+/// Evaluates one process for pages of events. It shares no state with other bridges.
+class Bridge {
+ public:
+  /// `expectedEvents` guides the back end `auto`.
+  Bridge(Schedule schedule, const Settings& settings, double expectedEvents);
+
+  const Schedule& schedule() const { return schedule_; }
+  const BackendChoice& backend() const { return backend_; }
+  bool hasPropagatorWeights() const;
+  /// For the present settings, with a sum over helicities and no factors from the caller.
+  double flopsPerEvent() const;
+
+  /// One for each of Schedule::parameters.
+  void setParameters(std::span<const double> values);
+  /// Which helicities are summed, and what multiplies each, such as a beam's polarisation. At first all, and 1.
+  void setHelicities(const std::vector<bool>& summed, std::span<const double> weights);
+  void setChannelWeight(ChannelWeight kind) { channelWeight_ = kind; }
+
+  void evaluate(const EventPage& page);
+
+ private:
+  void validate(const EventPage& page) const;
+  Request requestFor(const EventPage& page) const;
+  Engine& engineFor(const Request& request);
+  void refineWeights(const EnginePage& page, Request request);
+
+  Schedule schedule_;
+  Settings settings_;
+  BackendChoice backend_;
+  std::vector<double> uniforms_;
+  std::vector<bool> summed_, isChannel_;
+  bool hasParameters_;
+  ChannelWeight channelWeight_ = ChannelWeight::None;
+  std::map<Request, std::unique_ptr<Engine>> engines_;
+  std::vector<std::uint8_t> flags_;
+  std::vector<double> labels_;
+};
+
+}  // namespace madbridge

@@ -1,0 +1,62 @@
+#include "bridge/engine.h"
+
+#include <omp.h>
+
+#include "bridge/cpu/kernels.h"
+
+namespace madbridge {
+namespace {
+
+CpuEvaluate* functionFor([[maybe_unused]] Backend backend) {
+#ifdef __x86_64__
+  if (backend == Backend::Avx512) return avx512::evaluate;
+  if (backend == Backend::Avx2) return avx2::evaluate;
+  if (backend == Backend::Sse4) return sse4::evaluate;
+#endif
+  return scalar::evaluate;
+}
+
+class CpuEngine : public Engine {
+ public:
+  CpuEngine(const TaskSelection& selection, Backend backend, int threads)
+      : evaluate_(functionFor(backend)), lanes_(widthOf(backend)),
+        plan_(selection, {static_cast<std::uint32_t>(lanes_ * sizeof(double)), sizeof(double)}), workspaces_(threads) {
+    for (const Plan::Batch& batch : plan_.batches) batches_.push_back({batch.kernel, batch.taskCount});
+    for (auto& workspace : workspaces_) workspace.resize(sizeof(double) * plan_.slots * lanes_ / sizeof(CacheLine) + 1);
+  }
+
+  void run(const EnginePage& page, const std::vector<double>& uniforms) override {
+    const CpuPlan plan{batches_.data(), static_cast<int>(batches_.size()), plan_.arguments.data(), plan_.inputs.data(), plan_.outputs.data(),
+                       plan_.flowCount, static_cast<int>(plan_.outputs.size()) - FirstFlowOutput - plan_.flowCount, uniforms.data()};
+    const int threads = static_cast<int>(workspaces_.size());
+    if (threads == 1) {
+      evaluate_(plan, page, 0, page.count, workspaces_[0].data());
+      return;
+    }
+    constexpr int sharesPerThread = 16;  // so that a slow core holds the others up for little
+    const int step = lanes_ * (page.count / (lanes_ * threads * sharesPerThread) + 1);
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int first = 0; first < page.count; first += step) {
+      evaluate_(plan, page, first, std::min(first + step, page.count), workspaces_[omp_get_thread_num()].data());
+    }
+  }
+
+ private:
+  struct alignas(64) CacheLine {
+    std::array<char, 64> bytes{};
+  };
+
+  CpuEvaluate* evaluate_;
+  int lanes_;
+  Plan plan_;
+  std::vector<CpuPlan::Batch> batches_;
+  std::vector<std::vector<CacheLine>> workspaces_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> makeCpuEngine(const TaskSelection& selection, Backend backend, int threads) {
+  return std::make_unique<CpuEngine>(selection, backend, threads);
+}
+
+}  // namespace madbridge

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#if MADBRIDGE_LANES > 1
+#include <immintrin.h>
+#endif
+
+/// The arithmetic that generated kernels use, on MADBRIDGE_LANES events at once.
+namespace madbridge::MADBRIDGE_TARGET {
+
+#define MADBRIDGE_KERNEL static inline __attribute__((always_inline))
+
+constexpr int lanes = MADBRIDGE_LANES;
+using Scalar = double;
+using Real = double __attribute__((vector_size(lanes * sizeof(double))));
+using Bits = std::int64_t __attribute__((vector_size(sizeof(Real))));
+
+MADBRIDGE_KERNEL Real splat(double x) { return x - Real{}; }
+
+#if MADBRIDGE_LANES == 8
+#define MADBRIDGE_INTRINSIC(name) _mm512_##name##_pd
+#elif MADBRIDGE_LANES == 4
+#define MADBRIDGE_INTRINSIC(name) _mm256_##name##_pd
+#elif MADBRIDGE_LANES == 2
+#define MADBRIDGE_INTRINSIC(name) _mm_##name##_pd
+#endif
+
+#if MADBRIDGE_LANES >= 4
+MADBRIDGE_KERNEL Real mulAdd(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fmadd)(a, b, c); }
+MADBRIDGE_KERNEL Real mulSub(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fmsub)(a, b, c); }
+MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fnmadd)(a, b, c); }
+MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fnmsub)(a, b, c); }
+#else
+MADBRIDGE_KERNEL Real mulAdd(Real a, Real b, Real c) { return a * b + c; }
+MADBRIDGE_KERNEL Real mulSub(Real a, Real b, Real c) { return a * b - c; }
+MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return c - a * b; }
+MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return -c - a * b; }
+#endif
+
+#if MADBRIDGE_LANES > 1
+MADBRIDGE_KERNEL Real squareRoot(Real x) { return MADBRIDGE_INTRINSIC(sqrt)(x); }
+#else
+MADBRIDGE_KERNEL Real squareRoot(Real x) { return Real{__builtin_sqrt(x[0])}; }
+#endif
+
+MADBRIDGE_KERNEL Real absolute(Real x) { return reinterpret_cast<Real>(reinterpret_cast<Bits>(x) & INT64_MAX); }
+MADBRIDGE_KERNEL Real withSignOf(Real x, Real sign) {
+  return reinterpret_cast<Real>(reinterpret_cast<Bits>(absolute(x)) | (reinterpret_cast<Bits>(sign) & INT64_MIN));
+}
+
+/// Skips arguments of zero, which is all that get_channel_cut has under default settings.
+[[maybe_unused]] static Real exponential(Real x) {
+  Real result = splat(1);
+  for (int lane = 0; lane < lanes; ++lane) {
+    if (x[lane] != 0) result[lane] = __builtin_exp(x[lane]);
+  }
+  return result;
+}
+
+template <class Function>
+static Real eachLane(Real x, Real y, Function function) {
+  for (int lane = 0; lane < lanes; ++lane) x[lane] = function(x[lane], y[lane]);
+  return x;
+}
+
+MADBRIDGE_KERNEL Real logarithm(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_log(a); }); }
+MADBRIDGE_KERNEL Real sine(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_sin(a); }); }
+MADBRIDGE_KERNEL Real cosine(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_cos(a); }); }
+MADBRIDGE_KERNEL Real angle(Real y, Real x) { return eachLane(y, x, [](double a, double b) { return __builtin_atan2(a, b); }); }
+MADBRIDGE_KERNEL Real power(Real x, Real y) { return eachLane(x, y, [](double a, double b) { return __builtin_pow(a, b); }); }
+
+}  // namespace madbridge::MADBRIDGE_TARGET

@@ -1,0 +1,35 @@
+#include "bridge/installation.h"
+
+#include <stdexcept>
+
+#include "bridge/linked.h"
+
+namespace madbridge {
+namespace {
+
+const LinkedSchedule* findSchedule(int subprocess) {
+  for (const LinkedSchedule* entry = linkedSchedules; entry->subprocess != 0; ++entry) {
+    if (entry->subprocess == subprocess) return entry;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<std::string> configuredValue(const std::string& variable) {
+  if (std::optional<std::string> value = fromEnvironment(variable)) return value;
+  for (const LinkedDefault* entry = linkedDefaults; entry->variable != nullptr; ++entry) {
+    if (entry->variable == variable) return entry->value;
+  }
+  return std::nullopt;
+}
+
+bool hasLinkedSchedule(int subprocess) { return findSchedule(subprocess) != nullptr; }
+
+Schedule linkedSchedule(int subprocess) {
+  const LinkedSchedule* entry = findSchedule(subprocess);
+  if (entry == nullptr) throw std::invalid_argument("this program has no kernels for subprocess " + std::to_string(subprocess));
+  return parseSchedule({entry->begin, entry->end});
+}
+
+}  // namespace madbridge

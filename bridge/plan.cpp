@@ -1,0 +1,156 @@
+#include "bridge/plan.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+#include <set>
+#include <stdexcept>
+
+namespace madbridge {
+namespace {
+
+static_assert(channelInput == static_cast<int>(Input::Channel) && std::size(EnginePage{}.inputs) == inputCount);
+
+/// Best fit, joining free neighbours.
+class SlotAllocator {
+ public:
+  int allocate(int size) {
+    const auto fit = bySize_.lower_bound({size, 0});
+    if (fit == bySize_.end()) return (end_ += size) - size;
+    const auto [available, start] = *fit;
+    remove(start, available);
+    if (available > size) insert(start + size, available - size);
+    return start;
+  }
+
+  void release(int start, int size) {
+    if (const auto after = byStart_.find(start + size); after != byStart_.end()) {
+      size += after->second;
+      remove(after->first, after->second);
+    }
+    if (auto before = byStart_.lower_bound(start); before != byStart_.begin()) {
+      if (const auto [first, length] = *--before; first + length == start) {
+        remove(first, length);
+        start = first;
+        size += length;
+      }
+    }
+    insert(start, size);
+  }
+
+  int end() const { return end_; }
+
+ private:
+  void insert(int start, int size) {
+    byStart_.emplace(start, size);
+    bySize_.emplace(size, start);
+  }
+  void remove(int start, int size) {
+    bySize_.erase({size, start});
+    byStart_.erase(start);
+  }
+
+  std::map<int, int> byStart_;
+  std::set<std::pair<int, int>> bySize_;
+  int end_ = 0;
+};
+
+/// Each task's level, by task index. With no room given, every task has a level of its own.
+std::vector<int> assignLevels(const TaskSelection& selection, int slotsPerLevel) {
+  const Schedule& schedule = selection.schedule();
+  std::vector<int> levels(schedule.tasks.size(), -1);
+  long filled = 0;
+  for (const int index : selection.tasks()) {
+    const Task& task = schedule.tasks[index];
+    int level = static_cast<int>(slotsPerLevel == 0 ? filled++ : (filled += task.slots) / slotsPerLevel);
+    for (const Operand operand : schedule.operandsOf(task)) level = std::max(level, operand.source < 0 ? 0 : levels[operand.source] + 1);
+    levels[index] = level;
+  }
+  return levels;
+}
+
+}  // namespace
+
+TaskSelection::TaskSelection(const Schedule& schedule, const Request& request) : schedule_(schedule) {
+  const Results& results = request.sampled ? schedule.sampled : schedule.summed;
+  outputs_ = {results.matrixElement, request.weight ? results.weights[static_cast<int>(*request.weight)] : Operand{},
+              request.sampled ? Operand{} : results.choice, request.weight == WeightPath::Densities ? results.imprecise : Operand{},
+              schedule.couplingMismatch};
+  outputs_.insert(outputs_.end(), results.jamp2.begin(), results.jamp2.end());
+  if (request.shares) outputs_.insert(outputs_.end(), results.shares.begin(), results.shares.end());
+
+  std::vector<char> switchedOn(schedule.uniforms.size()), needed(schedule.tasks.size());
+  for (std::size_t h = 0; h < request.helicities.size(); ++h) switchedOn[schedule.helicitySwitchAt[h]] = static_cast<char>(request.helicities[h]);
+  const auto need = [&](Operand operand) {
+    if (operand.source >= 0) needed[operand.source] = 1;
+  };
+  std::ranges::for_each(outputs_, need);
+  for (int index = static_cast<int>(needed.size()) - 1; index >= 0; --index) {
+    if (needed[index] == 0) continue;
+    const Task& task = schedule.tasks[index];
+    const auto guard = std::span(switchedOn).subspan(task.guard.begin, task.guard.count);
+    if (!request.sampled && !guard.empty() && std::ranges::find(guard, 1) == guard.end()) continue;
+    tasks_.push_back(index);
+    std::ranges::for_each(schedule.operandsOf(task), need);
+  }
+  std::ranges::reverse(tasks_);
+}
+
+double TaskSelection::flopsPerEvent() const {
+  return std::accumulate(tasks_.begin(), tasks_.end(), 0., [&](double sum, int index) { return sum + schedule_.tasks[index].flops; });
+}
+
+Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(selection.flowCount()) {
+  const Schedule& schedule = selection.schedule();
+  const std::vector<int> levels = assignLevels(selection, layout.slotsPerLevel);
+  std::vector<int> order = selection.tasks();
+  if (layout.slotsPerLevel != 0) std::ranges::stable_sort(order, {}, [&](int i) { return std::pair(levels[i], schedule.tasks[i].kernel); });
+
+  // A guarded task that does not run has one slot, so its readers all get slot 0.
+  std::vector<int> firstSlots(schedule.tasks.size()), readers(schedule.tasks.size());
+  const auto countReader = [&](Operand operand) {
+    if (operand.source >= 0) ++readers[operand.source];
+    for (int i = 0; i < inputCount; ++i) {
+      if (operand.source == Operand::sourceOf(static_cast<Input>(i))) inputs[i].slots = schedule.inputSlots(static_cast<Input>(i));
+    }
+  };
+  for (const int index : order) std::ranges::for_each(schedule.operandsOf(schedule.tasks[index]), countReader);
+  std::ranges::for_each(selection.outputs(), countReader);
+  SlotAllocator memory;
+  memory.allocate(1);
+  for (InputPlace& input : inputs) input.firstSlot = memory.allocate(input.slots);
+  const auto slotOf = [&](Operand operand) {
+    if (operand.source == Operand::absent) return 0;
+    return operand.offset + (operand.source >= 0 ? firstSlots[operand.source] : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
+  };
+  const auto sizeOf = [&](int index) { return schedule.tasks[index].slots | static_cast<int>(layout.oddSizes); };
+
+  std::vector<int> dead;
+  int level = 0;
+  for (const int index : order) {
+    const Task& task = schedule.tasks[index];
+    if (levels[index] != level) {
+      for (const int finished : dead) memory.release(firstSlots[finished], sizeOf(finished));
+      dead.clear();
+      level = levels[index];
+    }
+    if (batches.empty() || batches.back().kernel != task.kernel || (layout.slotsPerLevel != 0 && batches.back().level != level)) {
+      batches.push_back({task.kernel, 0, static_cast<int>(arguments.size()), 1 + task.operandCount, level, task.flops});
+    }
+    ++batches.back().taskCount;
+    firstSlots[index] = memory.allocate(sizeOf(index));
+    arguments.push_back(firstSlots[index] * layout.slotSize);
+    for (const Operand operand : schedule.operandsOf(task)) {
+      arguments.push_back(operand.source == Operand::uniforms ? operand.offset * layout.uniformSize : slotOf(operand) * layout.slotSize);
+      if (operand.source >= 0 && --readers[operand.source] == 0 && levels[operand.source] >= 0) dead.push_back(operand.source);
+    }
+  }
+  slots = memory.end();
+  if (static_cast<std::uint64_t>(slots) * layout.slotSize > std::numeric_limits<std::uint32_t>::max()) {
+    throw std::length_error("the process needs more than 4 GB of working memory");
+  }
+  for (const Operand output : selection.outputs()) outputs.push_back(slotOf(output));
+}
+
+}  // namespace madbridge

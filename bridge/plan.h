@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "bridge/page.h"
+#include "bridge/schedule.h"
+
+namespace madbridge {
+
+/// What is asked of a schedule.
+struct Request {
+  bool sampled = false;
+  std::optional<WeightPath> weight;
+  bool shares = false;
+  /// For each helicity, whether it is summed.
+  std::vector<bool> helicities;
+
+  auto operator<=>(const Request&) const = default;
+};
+
+/// The tasks that a request needs, and where its results are.
+class TaskSelection {
+ public:
+  TaskSelection(const Schedule& schedule, const Request& request);
+
+  const Schedule& schedule() const { return schedule_; }
+  /// In an order in which they can run.
+  const std::vector<int>& tasks() const { return tasks_; }
+  /// Those of `Output`, then each JAMP2, then each share if they are asked for.
+  const std::vector<Operand>& outputs() const { return outputs_; }
+  int flowCount() const { return static_cast<int>(schedule_.summed.jamp2.size()); }
+  double flopsPerEvent() const;
+
+ private:
+  const Schedule& schedule_;
+  std::vector<int> tasks_;
+  std::vector<Operand> outputs_;
+};
+
+/// A selection's tasks with memory assigned. Slots are reused as soon as their values are dead.
+struct Plan {
+  struct Batch {
+    int kernel, taskCount;
+    /// Each task has `width` entries in `arguments`: where its result goes, then where its operands are.
+    int firstArgument, width;
+    int level, flopsPerTask;
+  };
+
+  struct Layout {
+    /// The distances between slots and between uniforms, in the unit that `arguments` are to be in.
+    std::uint32_t slotSize = 1, uniformSize = 1;
+    /// If not 0, tasks are put in levels that fill about this many slots, and the tasks of a level can run at once.
+    int slotsPerLevel = 0;
+    /// Spreads the values of neighbouring tasks over a GPU's memory banks.
+    bool oddSizes = false;
+  };
+
+  Plan(const TaskSelection& selection, const Layout& layout);
+
+  std::vector<Batch> batches;
+  std::vector<std::uint32_t> arguments;
+  /// Slot 0 must be zero. No task writes it.
+  int slots = 0;
+  std::array<InputPlace, inputCount> inputs;
+  /// The slots of TaskSelection::outputs().
+  std::vector<int> outputs;
+  int flowCount = 0;
+};
+
+}  // namespace madbridge

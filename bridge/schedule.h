@@ -1,0 +1,105 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace madbridge {
+
+/// The per-event inputs of a schedule, each a run of slots.
+enum class Input : std::uint8_t {
+  Momenta,         ///< four for each leg
+  Couplings,       ///< two for each coupling
+  Channel,         ///< the diagram's number
+  Random,          ///< for the choice of helicity
+  HelicityLabels,  ///< one for each leg, when a single helicity is sampled
+  ChannelFactors,  ///< one for each channel, when the caller supplies them
+};
+constexpr int inputCount = 6;
+
+/// Where a task reads: a slot of an earlier task's result or of an input, or an entry of the uniforms.
+struct Operand {
+  static constexpr std::int32_t absent = -1;  ///< known to be zero
+  static constexpr std::int32_t uniforms = -2;
+  static constexpr std::int32_t sourceOf(Input input) { return -3 - static_cast<int>(input); }
+
+  std::int32_t source = absent;  ///< a task's index, or one of the above
+  std::int32_t offset = 0;
+};
+
+/// A run of the uniforms that switch helicities on.
+struct SwitchRange {
+  std::int32_t begin = 0, count = 0;
+};
+
+/// One call of a kernel, which fills `slots` real numbers for each event.
+struct Task {
+  std::int32_t kernel = 0;
+  std::int32_t slots = 0;
+  std::int32_t flops = 0;
+  std::int32_t firstOperand = 0, operandCount = 0;
+  /// If it holds switches and all are off, the result is zero and the task need not run.
+  SwitchRange guard;
+};
+
+/// The ways to compute a channel weight.
+enum class WeightPath : std::uint8_t {
+  Densities,         ///< AMP2 from density matrices: fast, for a sum over all helicities
+  Amplitudes,        ///< AMP2 from the amplitudes
+  ScaledAmplitudes,  ///< the same, times the caller's factors
+  Propagators,       ///< get_channel_cut alone
+  Factors,           ///< the caller's factors alone
+};
+constexpr int weightPathCount = 5;
+
+/// Where one way of treating helicities leaves its results.
+struct Results {
+  /// The sum of the helicities' absolute shares, with the sign of the chosen one.
+  Operand matrixElement;
+  /// The chosen helicity, as an index in `candidates`.
+  Operand choice;
+  std::vector<std::int32_t> candidates;
+  std::vector<Operand> shares, jamp2;
+  /// Absent where the process has no such path.
+  std::array<Operand, weightPathCount> weights;
+  /// Not zero where rounding has spoilt the weight from density matrices.
+  Operand imprecise;
+};
+
+/// All that the bridge knows of a process. The kernels that its tasks name are compiled beside it.
+struct Schedule {
+  static constexpr std::int32_t formatVersion = 1;
+
+  std::string name;
+  std::int32_t legs = 0;
+  /// NHEL, by combination and then leg.
+  std::vector<std::int32_t> helicities;
+  std::vector<std::string> parameters, couplings;
+  /// For each channel, the number of its diagram and of its configuration in configs.inc.
+  std::vector<std::int32_t> diagrams, configurations;
+
+  /// Numbers that are the same for all events: constants, and room for those below.
+  std::vector<double> uniforms;
+  std::vector<std::int32_t> parameterAt, helicitySwitchAt, helicityWeightAt;
+  /// Density matrices serve only if all these switches are on.
+  std::vector<std::int32_t> densitySwitches;
+
+  std::vector<Task> tasks;
+  std::vector<Operand> operands;
+  Results summed, sampled;
+  /// Not zero where the couplings break a relation that the kernels rely on.
+  Operand couplingMismatch;
+
+  int helicityCount() const { return static_cast<int>(helicities.size()) / legs; }
+  int inputSlots(Input input) const;
+  std::span<const Operand> operandsOf(const Task& task) const { return std::span(operands).subspan(task.firstOperand, task.operandCount); }
+};
+
+std::string serialise(const Schedule& schedule);
+/// Throws if the bytes are cut short or of another format version.
+Schedule parseSchedule(std::span<const char> bytes);
+
+}  // namespace madbridge

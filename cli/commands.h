@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "cli/directory.h"
+
+namespace madbridge {
+
+struct AttachOptions {
+  /// Values of MADBRIDGE_* variables. They are added to those of an earlier attach.
+  std::map<std::string, std::string> defaults;
+  /// Whether madevent is built with CUDA: yes, no or auto.
+  std::optional<std::string> cuda;
+};
+
+void attach(const MadEventDirectory& directory, const AttachOptions& options);
+void detach(const MadEventDirectory& directory);
+
+/// Returns whether all agreed.
+bool check(const MadEventDirectory& directory, int points, bool asJson);
+void bench(const MadEventDirectory& directory, double seconds, bool asJson);
+
+}  // namespace madbridge

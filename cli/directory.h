@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace madbridge {
+
+/// A directory that MadGraph's `output madevent` has made.
+class MadEventDirectory {
+ public:
+  /// Throws if the path holds none.
+  explicit MadEventDirectory(const std::filesystem::path& path);
+
+  const std::filesystem::path& root() const { return root_; }
+  std::filesystem::path subprocesses() const { return root_ / "SubProcesses"; }
+  std::filesystem::path makefile() const { return subprocesses() / "makefile"; }
+  /// All that MadBridge adds is in here, but for one line in the makefile.
+  std::filesystem::path bridge() const { return root_ / "Source" / "MadBridge"; }
+  const std::vector<std::string>& folders() const { return folders_; }
+
+  /// Throws unless the event loop has the structure that the pager relies on.
+  void requireKnownEventLoop() const;
+
+  bool isAttached() const;
+  void setAttached(bool attached) const;
+
+ private:
+  std::filesystem::path root_;
+  std::vector<std::string> folders_;
+};
+
+}  // namespace madbridge

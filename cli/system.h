@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace madbridge {
+
+/// Replaces the file in one step, and leaves it and its time alone if it already holds that text.
+void writeIfChanged(const std::filesystem::path& file, const std::string& text);
+
+struct Command {
+  /// No shell sees these.
+  std::vector<std::string> arguments;
+  std::filesystem::path folder;
+  std::string input{};
+  std::map<std::string, std::string> environment{};
+};
+
+/// Returns what the command printed. If it fails, throws an error that ends with its last lines.
+std::string run(const Command& command);
+
+}  // namespace madbridge

@@ -1,0 +1,51 @@
+#include "compiler/compile.h"
+
+#include "compiler/emit/kernel_source.h"
+#include "compiler/emit/link_source.h"
+#include "compiler/optimise/optimise.h"
+#include "compiler/read/smatrix.h"
+
+namespace madbridge {
+
+Compilation compileDirectory(const std::filesystem::path& directory, const std::vector<std::string>& folders,
+                             const std::map<std::string, std::string>& defaults) {
+  Model model(directory / "Source");
+  FormCatalogue forms;
+  KernelSet kernels;
+  Compilation result{{}, {}, model.files()};
+  result.sources.push_back(directory / "Source" / "kin_functions.f");
+  std::set<std::string> variables;
+  std::vector<std::string> names;
+
+  for (const std::filesystem::path folder : folders) {
+    const std::filesystem::path path = directory / "SubProcesses" / folder;
+    for (const char* name : {"genps.f", "coupl.inc", "configs.inc", "props.inc", "config_subproc_map.inc"}) result.sources.push_back(path / name);
+    std::vector<LinkedMatrix> matrices;
+    for (const MatrixFiles& files : findMatrixFiles(path)) {
+      result.sources.insert(result.sources.end(), {files.source, files.recyclingTemplate});
+      LinkedMatrix& matrix = matrices.emplace_back(LinkedMatrix{files.suffix, {}, {}});
+      SubprocessReport& report = result.subprocesses.emplace_back(SubprocessReport{folder, files.source.filename(), processName(files.source), {}});
+      try {
+        matrix.polarisedBeams = identifySmatrix(files).polarisedBeams;
+        const Process process = readProcess(files, model);
+        requireMatchingTemplate(files);
+        const Schedule schedule = reportingAt({std::make_shared<const std::filesystem::path>(files.source), 1}, [&] { return optimise(process, forms, kernels); });
+        variables.insert(schedule.parameters.begin(), schedule.parameters.end());
+        variables.insert(schedule.couplings.begin(), schedule.couplings.end());
+        names.push_back(schedule.name);
+        result.files[folder / matrix.scheduleFile()] = matrix.schedule = serialise(schedule);
+      } catch (const Unsupported& error) {
+        report.obstacle = error.what();
+      }
+    }
+    result.files[folder / "schedules.cpp"] = schedulesSource(matrices, defaults);
+    result.files[folder / "matrices.cpp"] = matricesSource(matrices);
+    result.files[folder / "wraps.txt"] = wrapOptions(matrices);
+  }
+  result.files["generated_kernels.h"] = kernelSource(kernels.all(), names);
+  result.files["model.f"] = modelSource(variables);
+  std::erase_if(result.sources, [](const std::filesystem::path& source) { return !exists(source); });
+  return result;
+}
+
+}  // namespace madbridge

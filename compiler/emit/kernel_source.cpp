@@ -1,0 +1,97 @@
+#include "compiler/emit/kernel_source.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "compiler/emit/instructions.h"
+
+namespace madbridge {
+namespace {
+
+std::string operand(Instruction::Use use) { return fmt::format("{}t{}", use.negated ? "-" : "", use.instruction); }
+
+std::string leaf(Expr node) {
+  if (node.isConstant()) {
+    if (std::isfinite(node.value())) return fmt::format("splat({})", node.value());
+    return std::isnan(node.value()) ? "splat(NAN)" : "splat(INFINITY)";
+  }
+  const Symbol symbol = node.asSymbol();
+  if (symbol.kind == SymbolKind::StoredZero) return "splat(0)";
+  if (symbol.kind == SymbolKind::Uniform) return fmt::format("splat(u{}[{}])", symbol.major, symbol.minor);
+  return fmt::format("in{}[{} * stride]", symbol.major, symbol.minor);
+}
+
+std::string_view pattern(Op op) {
+  switch (op) {
+    case Op::Add: return "{} + {}";
+    case Op::Mul: return "{} * {}";
+    case Op::Reciprocal: return "splat(1) / {}";
+    case Op::Sqrt: return "squareRoot({})";
+    case Op::Abs: return "absolute({})";
+    case Op::Min: return "{1} < {0} ? {1} : {0}";
+    case Op::Max: return "{0} < {1} ? {1} : {0}";
+    case Op::CopySign: return "withSignOf({}, {})";
+    case Op::Exp: return "exponential({})";
+    case Op::Log: return "logarithm({})";
+    case Op::Sin: return "sine({})";
+    case Op::Cos: return "cosine({})";
+    case Op::Atan2: return "angle({}, {})";
+    case Op::Pow: return "power({}, {})";
+    case Op::Less: return "{} < {}";
+    case Op::LessEqual: return "{} <= {}";
+    case Op::Equal: return "{} == {}";
+    case Op::And: return "{} & {}";
+    case Op::Or: return "{} | {}";
+    case Op::Not: return "!{}";
+    default: return "{} ? {} : {}";
+  }
+}
+
+std::string expression(const Instruction& instruction) {
+  if (instruction.uses.empty()) return leaf(instruction.node);
+  const std::vector<Instruction::Use>& uses = instruction.uses;
+  if (instruction.fused) {
+    const bool minusProduct = uses[0].negated != uses[1].negated;
+    return fmt::format("{}{}(t{}, t{}, t{})", minusProduct ? "negMul" : "mul", uses[2].negated ? "Sub" : "Add", uses[0].instruction,
+                       uses[1].instruction, uses[2].instruction);
+  }
+  std::array<std::string, 3> operands;
+  for (std::size_t i = 0; i < uses.size(); ++i) operands[i] = operand(uses[i]);
+  return fmt::format(fmt::runtime(pattern(instruction.op)), operands[0], operands[1], operands[2]);
+}
+
+std::string definition(const Kernel& kernel, const std::string& name) {
+  std::string text = fmt::format("\ntemplate <int stride>\nMADBRIDGE_KERNEL void {}(Real* __restrict__ out", name);
+  for (int i = 0; i < kernel.slotOperands; ++i) text += fmt::format(", const Real* in{}", i);
+  for (int i = 0; i < kernel.uniformOperands; ++i) text += fmt::format(", const Scalar* u{}", i);
+  text += ") {\n";
+  const InstructionList list = selectInstructions(kernel);
+  std::multimap<int, std::size_t> stores;
+  for (std::size_t slot = 0; slot < list.outputs.size(); ++slot) stores.emplace(list.outputs[slot].instruction, slot);
+  for (int i = 0; i < std::ssize(list.instructions); ++i) {
+    text += fmt::format("  const auto t{} = {};\n", i, expression(list.instructions[i]));
+    for (auto [store, end] = stores.equal_range(i); store != end; ++store) {
+      text += fmt::format("  out[{} * stride] = {};\n", store->second, operand(list.outputs[store->second]));
+    }
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+std::string kernelSource(const std::vector<Kernel>& kernels, const std::vector<std::string>& processNames) {
+  std::string text = "// Written by madbridge attach, for:\n";
+  for (const std::string& name : processNames) text += fmt::format("//   {}\n", name);
+  std::string table = "\n// The index that tasks use, the name, and the numbers of slot and uniform operands.\n#define MADBRIDGE_EACH_KERNEL(VISIT)";
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    const Kernel& kernel = kernels[index];
+    const std::string name = fmt::format("{}_k{}", kernel.name, index);
+    text += definition(kernel, name);
+    table += fmt::format(" \\\n  VISIT({}, {}, {}, {})", index, name, kernel.slotOperands, kernel.uniformOperands);
+  }
+  return text + table + "\n";
+}
+
+}  // namespace madbridge

@@ -1,0 +1,60 @@
+#include "compiler/emit/link_source.h"
+
+#include <fmt/format.h>
+
+namespace madbridge {
+
+std::string schedulesSource(const std::vector<LinkedMatrix>& matrices, const std::map<std::string, std::string>& defaults) {
+  std::string embedded, entries, settings;
+  for (const LinkedMatrix& matrix : matrices) {
+    if (matrix.schedule.empty()) continue;
+    // The hash makes this file change with the schedule, so that make compiles it again.
+    embedded += fmt::format("MADBRIDGE_EMBED(schedule{}, \"{}\");  // {:x}\n", matrix.number(), matrix.scheduleFile(), std::hash<std::string>()(matrix.schedule));
+    entries += fmt::format("    {{{0}, schedule{0}, schedule{0}End}},\n", matrix.number());
+  }
+  for (const auto& [variable, value] : defaults) settings += fmt::format("    {{\"{}\", \"{}\"}},\n", variable, value);
+  return fmt::format(
+      "// Written by madbridge attach.\n#include \"bridge/linked.h\"\n\n{}\n"
+      "const madbridge::LinkedSchedule madbridge::linkedSchedules[] = {{\n{}    {{}}}};\n"
+      "const madbridge::LinkedDefault madbridge::linkedDefaults[] = {{\n{}    {{}}}};\n",
+      embedded, entries, settings);
+}
+
+std::string matricesSource(const std::vector<LinkedMatrix>& matrices) {
+  std::string wrappers, entries;
+  for (std::size_t index = 0; index < matrices.size(); ++index) {
+    const LinkedMatrix& matrix = matrices[index];
+    wrappers += fmt::format("MADBRIDGE_WRAP_SMATRIX({}, {})\n", matrix.suffix, index);
+    if (!matrix.suffix.empty()) wrappers += fmt::format("MADBRIDGE_WRAP_DSIG({}, {})\n", matrix.suffix, index);
+    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, __real_smatrix{0}_, matrix{0}_}},\n", matrix.suffix, matrix.number(),
+                           matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0));
+  }
+  return fmt::format(
+      "// Written by madbridge attach.\n#include \"SubProcesses/fortran.h\"\n\n{}\n"
+      "const madbridge::FortranMatrix madbridge::fortranMatrices[] = {{\n{}    {{}}}};\n"
+      "const bool madbridge::groupedSubprocesses = {};\n"
+      "const int madbridge::recycledHelicities[] = {{\n#include \"recycled.inc\"\n    0}};\n",
+      wrappers, entries, !matrices.front().suffix.empty());
+}
+
+std::string wrapOptions(const std::vector<LinkedMatrix>& matrices) {
+  std::set<std::string> routines{"sample_full", "x_to_f_arg", "pass_point", "dsig", "passcuts", "pdg2pdf", "ranmar", "xran1", "rewgt", "custom_bias", "unwgt"};
+  for (const LinkedMatrix& matrix : matrices) routines.insert({"dsig" + matrix.suffix, "smatrix" + matrix.suffix});
+  std::string options;
+  for (const std::string& routine : routines) options += fmt::format("--wrap={}_\n", routine);
+  return options;
+}
+
+std::string modelSource(const std::set<std::string>& variables) {
+  std::string text =
+      "c     Written by madbridge attach.\n      subroutine madbridge_share_model() bind(c)\n      implicit none\n"
+      "      include 'share.inc'\n      include 'coupl.inc'\n      include 'input.inc'\n";
+  for (const std::string& name : variables) {
+    // These are the run's and not the model's, and madevent35.f shares them.
+    if (name == "STOT" || name == "TMIN_FOR_CHANNEL" || name == "SMALL_WIDTH_TREATMENT") continue;
+    text += fmt::format("      call share('{0}'//char(0),\n     &  loc({0}),\n     &  sizeof({0}))\n", name);
+  }
+  return text + "      end\n";
+}
+
+}  // namespace madbridge

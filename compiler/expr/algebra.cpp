@@ -1,0 +1,209 @@
+#include "compiler/expr/algebra.h"
+
+#include <cmath>
+#include <ranges>
+#include <stdexcept>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace madbridge {
+namespace {
+
+double symbolSample(Symbol symbol, unsigned seed) {
+  if (symbol.kind == SymbolKind::StoredZero) return 0;
+  std::uint64_t state = seed;
+  for (const int field : {static_cast<int>(symbol.kind), symbol.major, symbol.minor, 0}) {
+    state = (state + static_cast<std::uint64_t>(field) + 1) * 0x9E3779B97F4A7C15ULL;
+    state ^= state >> 31U;
+  }
+  return 1 + std::ldexp(static_cast<double>(state >> 11U), -53);
+}
+
+template <class Value>
+Value signedValue(const std::unordered_map<std::uint32_t, Value>& values, Expr e) {
+  const Value value = values.at(e.id());
+  return e.isNegated() ? -value : value;
+}
+
+double snapReal(double x, double tolerance) {
+  if (std::abs(x) < tolerance) return 0;
+  for (int denominator = 1; denominator <= 432; ++denominator) {
+    const double fraction = std::round(x * denominator) / denominator;
+    if (std::abs(x - fraction) < tolerance) return fraction;
+  }
+  return x;
+}
+
+}  // namespace
+
+std::vector<Expr> realParts(const Wave& wave) {
+  std::vector<Expr> parts;
+  for (const Complex& z : wave) parts.insert(parts.end(), {z.re, z.im});
+  return parts;
+}
+
+Wave fromRealParts(const std::vector<Expr>& parts) {
+  Wave wave;
+  for (std::size_t i = 0; i < parts.size(); i += 2) wave.emplace_back(parts[i], parts[i + 1]);
+  return wave;
+}
+
+std::vector<Expr> postOrder(const std::vector<Expr>& roots, const std::function<bool(Expr)>& opaque) {
+  std::vector<Expr> order;
+  std::unordered_set<std::uint32_t> seen;
+  std::vector<std::pair<Expr, int>> stack;  // a node and its next operand
+  const auto visit = [&](Expr e) {
+    if (seen.insert(e.id()).second) stack.emplace_back(e.magnitude(), opaque && opaque(e.magnitude()) ? e.arity() : 0);
+  };
+  for (const Expr root : roots) {
+    visit(root);
+    while (!stack.empty()) {
+      const Expr node = stack.back().first;
+      if (const int next = stack.back().second++; next < node.arity()) {
+        visit(node.operand(next));
+      } else {
+        order.push_back(node);
+        stack.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+std::vector<Expr> symbolsOf(const std::vector<Expr>& roots, SymbolKind kind) {
+  std::vector<Expr> symbols = postOrder(roots, [&](Expr e) { return !e.dependsOn(kind); });
+  std::erase_if(symbols, [&](Expr e) { return e.op() != Op::Symbol || !e.dependsOn(kind); });
+  return symbols;
+}
+
+std::vector<Expr> replaceNodes(const std::vector<Expr>& roots, const Replacement& replacement) {
+  std::unordered_map<std::uint32_t, Expr> images;
+  const auto isReplaced = [&](Expr node) {
+    const std::optional<Expr> image = replacement(node);
+    if (image) images[node.id()] = *image;
+    return image.has_value();
+  };
+  for (const Expr node : postOrder(roots, isReplaced)) {
+    if (images.contains(node.id())) continue;
+    std::array<Expr, 3> operands;
+    for (int i = 0; i < node.arity(); ++i) operands[i] = signedValue(images, node.operand(i));
+    images[node.id()] = node.arity() == 0 ? node : Expr::make(node.op(), operands[0], operands[1], operands[2]);
+  }
+  std::vector<Expr> results;
+  results.reserve(roots.size());
+  for (const Expr root : roots) results.push_back(signedValue(images, root));
+  return results;
+}
+
+std::vector<Expr> substitute(const std::vector<Expr>& roots, const Substitution& substitution) {
+  return replaceNodes(roots, [&](Expr e) { return e.op() == Op::Symbol ? substitution(e.asSymbol()) : std::nullopt; });
+}
+
+Wave substitute(const Wave& wave, const Substitution& substitution) {
+  return fromRealParts(substitute(realParts(wave), substitution));
+}
+
+std::vector<Number> sample(const Wave& wave, unsigned seed) {
+  std::unordered_map<std::uint32_t, double> values;
+  for (const Expr node : postOrder(realParts(wave))) {
+    std::array<double, 3> operands{};
+    for (int i = 0; i < node.arity(); ++i) operands[i] = signedValue(values, node.operand(i));
+    values[node.id()] = node.isConstant()         ? node.value()
+                        : node.op() == Op::Symbol ? symbolSample(node.asSymbol(), seed)
+                                                  : applyOp(node.op(), operands[0], operands[1], operands[2]);
+  }
+  std::vector<Number> results;
+  for (const Complex& z : wave) results.emplace_back(signedValue(values, z.re), signedValue(values, z.im));
+  return results;
+}
+
+std::vector<Expr> gradient(Expr root, const std::vector<Expr>& variables) {
+  const std::vector<Expr> order = postOrder({root});
+  std::unordered_set<std::uint32_t> active;
+  for (const Expr variable : variables) active.insert(variable.id());
+  for (const Expr node : order) {
+    for (int i = 0; i < node.arity(); ++i) {
+      if (active.contains(node.operand(i).id())) active.insert(node.id());
+    }
+  }
+  std::unordered_map<std::uint32_t, Expr> adjoints;
+  const auto accumulate = [&](Expr node, Expr term) {
+    if (active.contains(node.id())) adjoints[node.id()] = adjoints[node.id()] + (node.isNegated() ? -term : term);
+  };
+  accumulate(root, 1);
+  for (const Expr node : std::views::reverse(order)) {
+    if (node.arity() == 0 || !active.contains(node.id())) continue;
+    const Expr adjoint = adjoints[node.id()];
+    if (node.op() == Op::Add) {
+      accumulate(node.operand(0), adjoint);
+      accumulate(node.operand(1), adjoint);
+    } else if (node.op() == Op::Mul) {
+      accumulate(node.operand(0), adjoint * node.operand(1));
+      accumulate(node.operand(1), adjoint * node.operand(0));
+    } else if (node.op() == Op::Select && !active.contains(node.operand(0).id())) {
+      accumulate(node.operand(1), select(node.operand(0), adjoint, 0));
+      accumulate(node.operand(2), select(node.operand(0), 0, adjoint));
+    } else {
+      throw std::domain_error("the expression is no polynomial");
+    }
+  }
+  std::vector<Expr> derivatives;
+  derivatives.reserve(variables.size());
+  for (const Expr variable : variables) derivatives.push_back(adjoints[variable.id()]);
+  return derivatives;
+}
+
+std::optional<LinearForm> linearForm(Expr root, SymbolKind kind) {
+  if (root.isZero()) return LinearForm{};
+  if (!root.dependsOn(kind)) return std::nullopt;
+  const std::vector<Expr> order = postOrder({root}, [&](Expr e) { return !e.dependsOn(kind); });
+  std::unordered_map<std::uint32_t, Expr> weights;
+  const auto accumulate = [&](Expr node, Expr term) {
+    weights[node.id()] = weights[node.id()] + (node.isNegated() ? -term : term);
+  };
+  accumulate(root, 1);
+  LinearForm form;
+  for (const Expr node : std::views::reverse(order)) {
+    if (!node.dependsOn(kind)) continue;
+    const Expr weight = weights[node.id()];
+    if (node.op() == Op::Symbol) {
+      if (!weight.isZero()) form[node] = weight;
+      continue;
+    }
+    if (node.op() != Op::Add && node.op() != Op::Mul) return std::nullopt;
+    const Expr a = node.operand(0), b = node.operand(1);
+    if ((a.dependsOn(kind) && b.dependsOn(kind)) != (node.op() == Op::Add)) return std::nullopt;
+    if (a.dependsOn(kind)) accumulate(a, node.op() == Op::Add ? weight : weight * b);
+    if (b.dependsOn(kind)) accumulate(b, node.op() == Op::Add ? weight : weight * a);
+  }
+  return form;
+}
+
+Expr sumOf(const LinearForm& form) {
+  Expr sum;
+  for (const auto& [variable, coefficient] : form) sum = sum + coefficient * variable;
+  return sum;
+}
+
+std::vector<Expr> summands(Expr root) {
+  constexpr std::size_t maxSummands = 50'000'000;  // shared nodes can make the count exponential
+  std::vector<Expr> terms, pending{root};
+  while (!pending.empty()) {
+    const Expr e = pending.back();
+    pending.pop_back();
+    if (e.op() == Op::Add) {
+      for (const int i : {1, 0}) pending.push_back(e.isNegated() ? -e.operand(i) : e.operand(i));
+    } else if (!e.isZero()) {
+      terms.push_back(e);
+    }
+    if (terms.size() > maxSummands) throw std::length_error("a sum has more than 50 million terms");
+  }
+  return terms;
+}
+
+Number snap(Number z) {
+  const double tolerance = 1e-12 * std::abs(z);
+  return {snapReal(z.real(), tolerance), snapReal(z.imag(), tolerance)};
+}
+
+}  // namespace madbridge

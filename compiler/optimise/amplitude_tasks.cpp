@@ -1,0 +1,142 @@
+#include "compiler/optimise/amplitude_tasks.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace madbridge {
+namespace {
+
+const int largestTile = getenv("MB_TILE") ? atoi(getenv("MB_TILE")) : 8;
+constexpr int tilesPerTask = 8;
+
+/// Turns `legs` linear polarisations into helicities. The first of them changes every `stride` components.
+Wave rotate(Wave amplitudes, int stride, int legs) {
+  for (; legs > 0; --legs, stride *= 2) {
+    for (int i = 0; i < std::ssize(amplitudes); ++i) {
+      if (i / stride % 2 != 0) continue;
+      const Complex a = amplitudes[i], ib = timesI(amplitudes[i + stride]);
+      amplitudes[i] = a + ib;
+      amplitudes[i + stride] = a - ib;
+    }
+  }
+  return amplitudes;
+}
+
+bool hasOneShape(const LegStates& leg) {
+  return std::ranges::all_of(leg.variants[0], [&](const Value& state) { return state.shape == leg.variants[0][0].shape; });
+}
+
+}  // namespace
+
+AmplitudeTasks::AmplitudeTasks(CurrentTasks& currents, TaskBuilder& builder) : currents_(currents), builder_(builder) {
+  const std::vector<LegStates>& legs = currents.legs();
+  std::vector<int> preferred(legs.size()), outerLegs;
+  std::iota(preferred.begin(), preferred.end(), 0);
+  std::ranges::stable_partition(preferred, [&](int leg) { return legs[leg].linear; });
+  for (const int leg : preferred) {
+    const int states = legs[leg].count();
+    if (hasOneShape(legs[leg]) && tileSize_ * states <= largestTile + 1) {
+      tileLegs_.push_back(leg);
+      tileSize_ *= states;
+      linearInTile_ += static_cast<int>(legs[leg].linear);
+    } else if (legs[leg].linear) {
+      groupLegs_.push_back(leg);
+      tilesInGroup_ *= states;
+    } else {
+      outerLegs.push_back(leg);
+    }
+  }
+  for (const auto* part : {&tileLegs_, &groupLegs_, &outerLegs}) order_.insert(order_.end(), part->begin(), part->end());
+  groups_ = currents.combinations(outerLegs, StateChoice(legs.size()));
+}
+
+int AmplitudeTasks::positionOf(const StateChoice& choice) const {
+  int position = 0, stride = 1;
+  for (const int leg : order_) {
+    position += stride * choice[leg];
+    stride *= currents_.legs()[leg].count();
+  }
+  return position;
+}
+
+Value AmplitudeTasks::dot(Pairing pairing, const StateChoice& tile) {
+  std::array<std::vector<int>, 2> legs;
+  TaskBuilder::Call call{"dot:"};
+  for (const int leg : tileLegs_) {
+    const bool second = (currents_.legsOf(pairing.second) >> leg & 1U) != 0;
+    legs[second ? 1 : 0].push_back(leg);
+    call.key += std::to_string(currents_.legs()[leg].count()) + (second ? 'b' : 'a');
+  }
+  const std::array choices{currents_.combinations(legs[0], tile), currents_.combinations(legs[1], tile)};
+  for (const StateChoice& choice : choices[0]) call.inputs.push_back(currents_.state(pairing.first, choice));
+  for (const StateChoice& choice : choices[1]) call.inputs.push_back(currents_.state(pairing.second, choice));
+  call.key += std::to_string(linearInTile_);
+  return builder_.call(call, [&](const std::vector<Wave>& in) {
+    Wave products;
+    for (const StateChoice& choice : currents_.combinations(tileLegs_, tile)) {
+      const auto indexOn = [&](int side) {
+        const auto matches = [&](const StateChoice& other) { return std::ranges::all_of(legs[side], [&](int leg) { return other[leg] == choice[leg]; }); };
+        return std::ranges::find_if(choices[side], matches) - choices[side].begin();
+      };
+      const Wave &a = in[indexOn(0)], &b = in[choices[0].size() + indexOn(1)];
+      Complex& product = products.emplace_back();
+      for (std::size_t k = 0; k < std::min(a.size(), b.size()); ++k) product = product + a[k] * b[k];
+    }
+    return products;
+  });
+}
+
+void AmplitudeTasks::rotateAcrossTiles(Tiles& tiles) {
+  for (int stride = 1; stride < tilesInGroup_; stride *= tilesPerTask) {
+    const int count = std::min(tilesPerTask, tilesInGroup_ / stride);
+    for (int first = 0; first < tilesInGroup_; ++first) {
+      if (first / stride % count != 0) continue;
+      TaskBuilder::Call call{"rotate"};
+      for (int i = 0; i < count; ++i) call.inputs.push_back(tiles[first + i * stride].slice(0, tileSize_));
+      const Value rotated = builder_.call(call, [&](const std::vector<Wave>& in) {
+        Wave joined;
+        for (const Wave& tile : in) joined.insert(joined.end(), tile.begin(), tile.end());
+        return rotate(joined, tileSize_, std::countr_zero(in.size()));
+      });
+      for (int i = 0; i < count; ++i) tiles[first + i * stride] = rotated.slice(i * tileSize_, tileSize_);
+    }
+  }
+}
+
+AmplitudeTasks::Tiles AmplitudeTasks::amplitudes(const PairingSum& sum, int group) {
+  const std::vector<StateChoice> choices = currents_.combinations(groupLegs_, groups_[group]);
+  std::vector<std::vector<Weighted>> terms(choices.size());
+  for (const auto& [pairing, weight] : sum) {
+    for (std::size_t tile = 0; tile < choices.size(); ++tile) terms[tile].push_back({dot(pairing, choices[tile]), weight});
+  }
+  TaskBuilder::Finish finish;
+  if (linearInTile_ > 0) finish = {"rotate" + std::to_string(linearInTile_), [&](Wave tile) { return rotate(std::move(tile), 1, linearInTile_); }};
+  Tiles tiles;
+  for (std::vector<Weighted>& tileTerms : terms) tiles.push_back(builder_.sum(std::move(tileTerms), finish));
+  rotateAcrossTiles(tiles);
+  return tiles;
+}
+
+Value AmplitudeTasks::switchedProduct(const Tiles& left, const Tiles& right, int switches) {
+  const bool square = &left == &right;
+  std::vector<Weighted> parts;
+  for (int first = 0; first < tilesInGroup_; first += tilesPerTask) {
+    const int count = std::min(tilesPerTask, tilesInGroup_);
+    TaskBuilder::Call call{square ? "square" : "interference", {}, {switches + first * tileSize_}};
+    call.guard = {call.uniforms[0], count * tileSize_};
+    for (int i = first; i < first + count; ++i) call.inputs.push_back(left[i].slice(0, tileSize_));
+    for (int i = first; i < first + count && !square; ++i) call.inputs.push_back(right[i].slice(0, tileSize_));
+    parts.push_back({builder_.call(call, [&](const std::vector<Wave>& in) {
+      Expr total;
+      for (int i = 0; i < count * tileSize_; ++i) {
+        const Complex a = in[i / tileSize_][i % tileSize_];
+        const Expr product = square ? norm(a) : abs((a * conj(in[count + i / tileSize_][i % tileSize_])).re);
+        total = total + TaskBuilder::uniform(0, i) * product;
+      }
+      return Wave{total};
+    })});
+  }
+  return builder_.sum(std::move(parts));
+}
+
+}  // namespace madbridge

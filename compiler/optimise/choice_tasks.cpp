@@ -1,0 +1,83 @@
+#include "compiler/optimise/choice_tasks.h"
+
+#include <numeric>
+
+namespace madbridge {
+namespace {
+
+/// Helicities are handled in runs, which a GPU can work on side by side.
+constexpr int runLength = 8;
+
+/// The shares, then the sum of their absolute values.
+Wave weighRun(const std::vector<Wave>& in) {
+  Wave shares;
+  Expr total;
+  for (int i = 0; i + 1 < std::ssize(in); ++i) {
+    shares.emplace_back(in[i][0].re * (in.back()[0].re * TaskBuilder::uniform(i)));
+    total = total + abs(shares.back().re);
+  }
+  shares.emplace_back(total);
+  return shares;
+}
+
+Wave runningTotals(const std::vector<Wave>& in) {
+  Wave totals;
+  for (std::size_t i = 1; i < in.size(); ++i) totals.push_back((totals.empty() ? in[0][0] : totals.back()) + in[i][0]);
+  return totals;
+}
+
+/// How many of a run's helicities come before the chosen one, and 1 if that is among them and negative.
+/// Its sums are rounded exactly as those of weighRun and runningTotals, so that the runs leave no gap.
+Wave scanRun(const std::vector<Wave>& in) {
+  const Wave& shares = in[0];
+  const Expr start = in[1][0].re, target = in[2][0].re * in[3][0].re;
+  Expr partial, passed, negative, reached = lessEqual(start, target);
+  for (const Complex share : shares) {
+    partial = partial + abs(share.re);
+    const Expr beyond = lessEqual(start + partial, target);
+    passed = passed + select(beyond, 1, 0);
+    const Expr chosen = Expr::make(Op::And, reached, Expr::make(Op::Not, beyond));
+    negative = select(Expr::make(Op::And, chosen, less(share.re, 0)), 1, negative);
+    reached = beyond;
+  }
+  return {passed, negative};
+}
+
+}  // namespace
+
+void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, int weights, TaskBuilder& builder, Results& results) {
+  results.shares.resize(colourSums.size());
+  for (int helicity = 0; helicity < std::ssize(colourSums); ++helicity) {
+    if (!colourSums[helicity].isZero()) results.candidates.push_back(helicity);
+  }
+  std::vector<Value> runs;
+  for (const auto run : evenChunks(results.candidates, runLength)) {
+    TaskBuilder::Call call{"helicity_shares", {}, {}, {}, true};
+    for (const int helicity : run) {
+      call.inputs.push_back(colourSums[helicity]);
+      call.uniforms.push_back(weights + helicity);
+    }
+    call.inputs.push_back(scale);
+    runs.push_back(builder.call(call, weighRun));
+    for (int i = 0; i < std::ssize(run); ++i) results.shares[run[i]] = runs.back().operand(i);
+  }
+  std::vector<Value> starts{Value{}.slice(0)};
+  for (const auto chunk : evenChunks(runs, 2 * std::size_t{runLength})) {
+    TaskBuilder::Call call{"running_totals", {starts.back()}, {}, {}, true};
+    for (const Value& run : chunk) call.inputs.push_back(run.slice(run.size() - 1));
+    const Value totals = builder.call(call, runningTotals);
+    for (int i = 0; i < totals.size(); ++i) starts.push_back(totals.slice(i));
+  }
+  std::vector<Weighted> scans;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::vector inputs{runs[i].slice(0, runs[i].size() - 1), starts[i], starts.back(), Value::input(Input::Random, 0, 1)};
+    scans.push_back({builder.call({"choose_helicity", inputs, {}, {}, true}, scanRun)});
+  }
+  const Value scan = builder.sum(std::move(scans)).slice(0, 2);
+  results.choice = scan.operand(0);
+  results.matrixElement = builder.call({"signed_total", {starts.back(), scan.slice(1)}}, [](const std::vector<Wave>& in) {
+    return Wave{select(less(0, in[1][0].re), -in[0][0].re, in[0][0].re)};
+  }).operand();
+}
+
+}  // namespace madbridge

@@ -1,0 +1,91 @@
+#include "compiler/optimise/legs.h"
+
+#include <algorithm>
+
+#include "compiler/expr/algebra.h"
+
+namespace madbridge {
+namespace {
+
+std::optional<std::vector<Wave>> linearStates(const std::vector<Wave>& helicities) {
+  if (helicities.size() != 2) return std::nullopt;
+  for (const Number phase : {Number(1), Number(0, 1)}) {
+    std::vector<Wave> states(2);
+    for (std::size_t k = 0; k < helicities[0].size(); ++k) {
+      states[0].push_back(Complex(0.5 * phase) * (helicities[0][k] + helicities[1][k]));
+      states[1].push_back(Complex(Number(0, -0.5) * phase) * (helicities[0][k] - helicities[1][k]));
+    }
+    const auto isReal = [](const Wave& state) { return std::ranges::all_of(state, [](Complex z) { return z.im.isZero(); }); };
+    if (std::ranges::all_of(states, isReal)) return states;
+  }
+  return std::nullopt;
+}
+
+/// Gives states that overlap the same shape. A stray zero saves little, and would multiply the number of kernels.
+void shareShapes(std::vector<Wave>& states) {
+  const auto overlap = [](const Wave& a, const Wave& b) {
+    return !std::ranges::equal(a, b, [](Complex x, Complex y) { return x.isZero() || y.isZero(); });
+  };
+  const auto fill = [](Expr& part, bool stored) { part = part.isZero() && stored ? Expr::symbol(SymbolKind::StoredZero, 0) : part; };
+  for (std::size_t pass = 0; pass < states.size(); ++pass) {
+    for (Wave& state : states) {
+      for (const Wave& other : states) {
+        const bool complex = std::ranges::any_of(other, [](Complex z) { return !z.im.isZero(); });
+        for (std::size_t k = 0; k < state.size() && overlap(state, other); ++k) {
+          fill(state[k].re, !other[k].isZero());
+          fill(state[k].im, !other[k].isZero() && complex);
+        }
+      }
+    }
+  }
+}
+
+/// Comparisons with zero in the wavefunctions must come out as in the Fortran, so nothing is fused.
+std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, TaskBuilder& builder) {
+  shareShapes(states);
+  const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1)};
+  const Value all = builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true}, [&](const std::vector<Wave>& in) {
+    Wave joined;
+    for (const Wave& state : states) joined.insert(joined.end(), state.begin(), state.end());
+    return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
+      if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
+      return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
+    });
+  });
+  std::vector<Value> result;
+  const int size = static_cast<int>(states[0].size());
+  for (int first = 0; first < all.size(); first += size) result.push_back(all.slice(first, size));
+  return result;
+}
+
+Wave selectedByLabel(const std::vector<Wave>& states, const std::vector<int>& helicities) {
+  Wave chosen = states[0];
+  for (std::size_t i = 1; i < states.size(); ++i) {
+    const Expr matches = equal(Expr::symbol(SymbolKind::Helicity, 0), helicities[i]);
+    for (std::size_t k = 0; k < chosen.size(); ++k) {
+      chosen[k] = {select(matches, states[i][k].re, chosen[k].re), select(matches, states[i][k].im, chosen[k].im)};
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, TaskBuilder& builder) {
+  const auto linear = allowLinear && external.states.size() == 1 ? linearStates(external.states[0]) : std::nullopt;
+  LegStates result{{}, linear.has_value()};
+  for (const std::vector<Wave>& states : external.states) {
+    result.variants.push_back(emit(linear.value_or(states), "summed" + std::to_string(result.variants.size()), leg, builder));
+  }
+  return result;
+}
+
+LegStates sampledLeg(const ExternalLeg& external, int leg, TaskBuilder& builder) {
+  LegStates result;
+  for (const std::vector<Wave>& states : external.states) {
+    result.variants.push_back(emit({selectedByLabel(states, external.helicities)}, "sampled" + std::to_string(result.variants.size()), leg, builder));
+  }
+  return result;
+}
+
+}  // namespace madbridge

@@ -1,0 +1,57 @@
+/* MadBridge's C interface. docs/api.md describes it. */
+#ifndef MADBRIDGE_H
+#define MADBRIDGE_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming): this is C */
+
+/* Functions that return an int return 0 on success. After a failure, madbridge_error() gives the reason. */
+typedef struct madbridge_handle madbridge_handle;
+
+/* The values of sde_strategy, and none. */
+enum { MADBRIDGE_NO_WEIGHTS = 0, MADBRIDGE_AMPLITUDE_WEIGHTS = 1, MADBRIDGE_PROPAGATOR_WEIGHTS = 2 };
+
+typedef struct madbridge_sizes {
+  int legs, helicities, flows, channels, parameters, couplings;
+  /* NB_PAGE_LOOP: the most events that one call takes. */
+  int page;
+} madbridge_sizes;
+
+/* The last message of a failed call in this thread. */
+const char* madbridge_error(void);
+
+/* Makes a bridge for SMATRIX<subprocess> of the SubProcesses/P* folder that the program is linked with.
+   A null or empty `backend` and a `page` of 0 leave the choice to MADBRIDGE_BACKEND and MADBRIDGE_PAGE. */
+int madbridge_create(madbridge_handle** bridge, int subprocess, const char* backend, int page);
+void madbridge_destroy(madbridge_handle* bridge);
+
+void madbridge_get_sizes(const madbridge_handle* bridge, madbridge_sizes* sizes);
+/* The strings live as long as the bridge. Indices count from 1, and give null or 0 when out of range. */
+const char* madbridge_backend(const madbridge_handle* bridge);
+const char* madbridge_parameter_name(const madbridge_handle* bridge, int index);
+const char* madbridge_coupling_name(const madbridge_handle* bridge, int index);
+int madbridge_channel_diagram(const madbridge_handle* bridge, int index);
+int madbridge_helicity(const madbridge_handle* bridge, int combination, int leg);
+
+int madbridge_set_parameters(madbridge_handle* bridge, const double* values);
+/* For each combination: whether it is summed, and a factor for it. A null array means all, or factors of 1. */
+int madbridge_set_helicities(madbridge_handle* bridge, const int* summed, const double* factors);
+int madbridge_set_channel_weights(madbridge_handle* bridge, int kind);
+
+/* Evaluates `count` events. In each array the numbers of one event are together. The last three may be null, and so
+   may `channels` without weights, and `random` with sampled helicities. */
+int madbridge_evaluate(madbridge_handle* bridge, int count, const double* momenta, const double* couplings,
+                       const int* channels, const double* random, double* matrix_elements, double* weights,
+                       int* helicities, double* jamp2, double* shares, const double* channel_factors,
+                       const int* sampled_helicities);
+
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+"""Each row of cases.tsv against stock MadEvent, with helicity recycling on and off."""
+
+import os
+
+from support.madevent import CASES, MadEventTest
+
+QUICK = {
+    "recycled": "ee_mumu gg_tt gg_ttg gg_ttgg dy1j dy3j interference merged isr neutralinos ungrouped".split(),
+    "unrecycled": "ee_mumu gg_ttgg dy1j mc_helicity beams gg_uu".split(),
+}
+# Stock MadEvent takes up to 30 ms for an event of the largest.
+POINTS = {"gg_tt": 5000, "ee_mumu": 5000, "gg_ttggg": 60, "dy4j": 150}
+# Where the Fortran's own rounding error exceeds 1e-9 at some random points.
+CANCELLING = {"interference"}
+
+
+class CaseTests:
+    @classmethod
+    def setUpClass(cls):
+        cls.directory = cls.copy_of(cls.case, hel_recycling=cls.recycled)
+        cls.report = cls.directory.build_both()
+        cls.points = POINTS.get(cls.case, 400)
+        cls.nhel = int("nhel=1" in CASES[cls.case]["run card"])
+
+    def jobs(self):
+        for folder, channels in self.directory.channels.items():
+            for channel in sorted({channels[0], channels[-1]})[: 1 if len(self.directory.folders) > 2 else 2]:
+                yield {"folder": folder, "channel": channel, "points": self.points, "nhel": self.nhel}
+
+    def test_every_backend_agrees_with_the_fortran(self):
+        self.assertNotIn("stays on Fortran", self.report)
+        for entry in self.directory.check():
+            self.assertTrue(entry["kernels"])
+            self.assertIn("scalar", [row["name"] for row in entry["backends"]])
+            if not self.recycled:
+                self.assertFalse(entry["recycled"])
+            for row in entry["backends"]:
+                self.assertEqual((row["mismatches"], row["points"]), (0, 1000), entry)
+                if self.case not in CANCELLING:
+                    self.assertLess(max(row["worst"].values()), 1e-9, entry)
+
+    def test_jobs_write_stocks_files(self):
+        for options in self.jobs():
+            stock = self.directory.job("madevent_stock", **options)
+            for page in (32, 1024, 16384):
+                self.assert_same_files(self.directory.job(backend="fortran", page=page, **options), stock)
+            frozen = self.directory.job("madevent_stock", grid=stock.grid, **options)
+            for backend in ["cpu", *(["cuda"] if os.path.exists("/dev/nvidiactl") else [])]:
+                job = self.directory.job(backend=backend, grid=stock.grid, **options)
+                self.assert_same_files(job, frozen)
+                self.assert_paged(job, int(frozen.results.split()[3]))
+
+    def test_the_page_size_changes_nothing(self):
+        options = next(self.jobs())
+        first, *others = (self.directory.job(backend="cpu", page=page, **options) for page in (32, 1024, 16384))
+        for job in others:
+            self.assert_same_files(job, first)
+
+
+for case in CASES:
+    for mode, quick in QUICK.items():
+        name = f"{case}_{mode}"
+        globals()[name] = type(name, (CaseTests, MadEventTest), {"case": case, "recycled": mode == "recycled", "slow": case not in quick})

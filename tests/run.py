@@ -1,0 +1,73 @@
+"""Runs the Python tests and the Catch2 program side by side, and ends with one count.
+
+Usage: run.py [--all] [PATTERN]. A pattern picks test classes by name, slow ones included.
+"""
+
+import argparse
+import io
+import os
+import re
+import sys
+import time
+import unittest
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from importlib import import_module
+from pathlib import Path
+from xml.etree import ElementTree
+
+from support.madevent import BUILD, generated, run
+
+TESTS = Path(__file__).resolve().parent
+
+
+def run_class(module, name):
+    suite = unittest.defaultTestLoader.loadTestsFromTestCase(getattr(import_module(module), name))
+    total = suite.countTestCases()
+    result = unittest.TextTestRunner(stream=io.StringIO()).run(suite)
+    problems = result.failures + result.errors
+    failed = len({getattr(test, "test_case", test).id() for test, _ in problems}) if result.testsRun else total * bool(problems)
+    skipped = len(result.skipped) if result.testsRun or problems else total
+    notes = [f"{test}\n{text}" for test, text in problems] + [f"skipped: {reason}" for _, reason in result.skipped]
+    return total - failed - skipped, failed, skipped, notes
+
+
+def run_catch2():
+    result = run([BUILD / "bin" / "unit_tests", "--reporter", "xml"], check=False, MADBRIDGE_TEST_DIRECTORY=generated("gg_ttg"))
+    try:
+        totals = ElementTree.fromstring(result.stdout).find("OverallResultsCases").attrib
+    except (ElementTree.ParseError, AttributeError):
+        return 0, 1, 0, [result.stdout[-2000:], result.stderr[-4000:]]
+    failed = max(int(totals["failures"]), result.returncode != 0)
+    return int(totals["successes"]), failed, 0, [result.stdout[-6000:], result.stderr[-4000:]] if failed else []
+
+
+def timed(function, *arguments):
+    start = time.monotonic()
+    return *function(*arguments), time.monotonic() - start
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="run the slow classes too")
+    parser.add_argument("pattern", nargs="?", default="")
+    options = parser.parse_args()
+    work = {"Catch2": (run_catch2,)}
+    for file in sorted(TESTS.glob("*/test_*.py")):
+        module = import_module(f"{file.parent.name}.{file.stem}")
+        for name, value in vars(module).items():
+            is_test = isinstance(value, type) and issubclass(value, unittest.TestCase) and unittest.defaultTestLoader.getTestCaseNames(value)
+            if is_test and (options.all or options.pattern or not getattr(value, "slow", False)):
+                work[name] = (run_class, module.__name__, name)
+    totals = [0, 0, 0]
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        futures = {pool.submit(timed, *task): name for name, task in work.items() if re.search(options.pattern, name)}
+        for future in as_completed(futures):
+            *counts, notes, seconds = future.result()
+            totals = [total + count for total, count in zip(totals, counts)]
+            print(f"{'FAIL' if counts[1] else 'ok  ' if counts[0] else 'skip'} {futures[future]} ({seconds:.0f} s)", *notes, sep="\n  ", flush=True)
+    print(f"{totals[0]} passed, {totals[1]} failed" + (f", {totals[2]} skipped" if totals[2] else ""))
+    sys.exit(totals[1] > 0 or totals[0] == 0)
+
+
+if __name__ == "__main__":
+    main()
