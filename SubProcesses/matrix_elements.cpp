@@ -13,6 +13,8 @@ namespace {
 
 /// So many events of each ME are computed both ways in every job.
 constexpr int comparedAtStart = 8;
+/// An amplitude that is zero but for rounding gives an ME of about 1e-32 times the usual.
+constexpr double noiseLevel = 1e-26;
 
 /// The helicity, from 1, whose share covers `random`, and its sign.
 std::pair<int, double> drawFromShares(std::span<const double> shares, double random) {
@@ -84,6 +86,7 @@ void MatrixElements::callFortran(const FortranMatrix& matrix, double* momenta, d
   matrix.smatrix(momenta, answer);
   counters_.fortran.seconds += watch.seconds();
   ++counters_.fortran.events;
+  stateOf(matrix).note(*answer);
 }
 
 bool MatrixElements::callFortranWith(double random, const FortranMatrix& matrix, double* momenta, double* answer) {
@@ -121,9 +124,12 @@ bool MatrixElements::complete(const DeferredCall& deferred, double* momenta, dou
   int continuing = 1;
   if (drawsNow) call.random = __real_xran1_(&continuing);
   State& state = stateOf(*call.matrix);
-  if (call.batch != nullptr) *answer = state.subprocess->answer(*call.batch, call.index);
-  // The Fortran also gets what is not finite, so that MadEvent treats it as it always does.
-  if (call.batch == nullptr || !std::isfinite(*answer)) {
+  if (call.batch != nullptr) {
+    *answer = state.subprocess->answer(*call.batch, call.index);
+    state.note(call.batch->matrixElements[call.index]);
+  }
+  // MadEvent treats zero and NaN apart, so the Fortran decides all that is not finite or that may be rounding noise.
+  if (call.batch == nullptr || !std::isfinite(*answer) || std::abs(*answer) <= noiseLevel * state.largest) {
     call.batch == nullptr ? update_as_param_() : state.subprocess->restore(*call.batch, call.index);
     return callFortranWith(call.random, *call.matrix, momenta, answer) || !call.drewRandom;
   }
@@ -137,7 +143,7 @@ bool MatrixElements::complete(const DeferredCall& deferred, double* momenta, dou
   }
   if (settings_.compare || state.compared < comparedAtStart) compare(call, momenta, *answer);
   state.subprocess->publish(batch, call.index, helicity);
-  return batch.matrixElements[call.index] != 0 || !call.drewRandom;
+  return true;
 }
 
 }  // namespace madbridge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <utility>
 
 #include "SubProcesses/comparison.h"
@@ -44,6 +45,10 @@ class MatrixElements {
     std::unique_ptr<Subprocess> subprocess;
     std::array<EventBatch, 2> batches;
     int compared = 0;
+    /// The largest ME so far, in the order of the events and so whatever the page size.
+    double largest = 0;
+
+    void note(double matrixElement) { largest = std::isfinite(matrixElement) ? std::max(largest, std::abs(matrixElement)) : largest; }
   };
 
   State& stateOf(const FortranMatrix& matrix) { return states_[&matrix - fortranMatrices]; }

@@ -155,7 +155,7 @@ void Pager::smatrix(const FortranMatrix& matrix, double* momenta, double* answer
     return;
   }
   if (mode_ == Mode::Live || !events_[nextEvent_ - 1].call) {
-    mode_ = Mode::Live;
+    if (std::exchange(mode_, Mode::Live) == Mode::Replay) update_as_param_();  // earlier events have left their couplings
     matrixElements_.callFortran(matrix, momenta, answer);
     return;
   }

@@ -9,6 +9,17 @@ import sys
 from pathlib import Path
 
 
+def linked_file(source: Path) -> Path:
+    return source.with_name(source.name.replace("_orig", "_optim"))
+
+
+def is_current(source: Path, directory: Path) -> bool:
+    template = source.with_name("template_" + source.name.replace("_orig", ""))
+    inputs = [source, template, directory / "Cards" / "run_card.dat", directory / "Cards" / "param_card.dat"]
+    linked = linked_file(source)
+    return linked.exists() and all(linked.stat().st_mtime > file.stat().st_mtime for file in inputs)
+
+
 def prepare(directory: Path) -> None:
     sys.path[:0] = [str(directory / "bin"), str(directory / "bin" / "internal")]
     interface = importlib.import_module("internal.madevent_interface")
@@ -18,14 +29,16 @@ def prepare(directory: Path) -> None:
     # Both would otherwise step the seed, as for a new run.
     command.update_random = command.save_random = lambda: None
     command.configure_directory(html_opening=False)
+    sources = list(directory.glob("SubProcesses/P*/matrix*_orig.f"))
+    if all(is_current(source, directory) for source in sources):
+        return
+    for source in sources:
+        (source.parent / "Hel" / "selection").unlink(missing_ok=True)  # or MadEvent may keep the old file
     if command.proc_characteristics["hel_recycling"] and command.run_card["hel_recycling"]:
         survey.gensym(command).get_helicity()
-        return
-    for source in directory.glob("SubProcesses/P*/matrix*_orig.f"):
-        linked = source.with_name(source.name.replace("_orig", "_optim"))
-        if not linked.exists() or linked.read_bytes() != source.read_bytes():
-            shutil.copyfile(source, linked)
-        (source.parent / "Hel" / "selection").unlink(missing_ok=True)
+    else:
+        for source in sources:
+            shutil.copyfile(source, linked_file(source))
 
 
 if __name__ == "__main__":

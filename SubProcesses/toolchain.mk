@@ -7,7 +7,7 @@ MB_PAGE_SIZES := $(shell sed -n 's/^ .*:: *\(NB_PAGE_[A-Z]*\) *= *\([0-9]*\).*/-
 MB_CXXFLAGS = -std=c++20 -O2 -fPIC -Wall -Wextra -I$(MB_ROOT) $(MB_PAGE_SIZES) $(MB_EXTRA_FLAGS)
 
 MB_RUNTIME_SOURCES := $(patsubst $(MB_ROOT)/%,%,$(wildcard $(addprefix $(MB_ROOT)/, \
-  bridge/*.cpp bridge/cpu/engine.cpp bridge/cuda/absent.cpp bridge/cuda/block_plan.cpp fortran_iface/*.cpp \
+  bridge/*.cpp bridge/cpu/engine.cpp bridge/cuda/absent.cpp bridge/cuda/block_plan.cpp bridge/cuda/levels.cpp fortran_iface/*.cpp \
   SubProcesses/*.cpp SubProcesses/probe/*.cpp)))
 
 MB_TARGETS := scalar $(if $(filter x86_64-%,$(MB_TOOLCHAIN)),sse4 avx2 avx512)
@@ -24,7 +24,9 @@ MB_CUDA_ROOT = $(dir $(realpath $(MB_NVCC)))..
 MB_CUDA_ARCHITECTURES ?= $(or $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null \
   | sed -n 's/^\([0-9]*\)\.\([0-9]\)$$/\1\2/p')),80 90)
 MB_OLDEST_ARCHITECTURE = $(firstword $(filter compute_7%,$(shell $(MB_NVCC) --list-gpu-arch | sort)))
-MB_NVCCFLAGS = -std=c++17 -O2 -I$(MB_ROOT) -fmad=false -Xcompiler -fPIC -diag-suppress=177 --threads 0 \
+# Since CUDA 12.4, a switch can be one jump in place of a search that misses the instruction cache at every turn.
+MB_JUMP_TABLES = $(if $(findstring jump-table-density,$(shell $(MB_NVCC) --help)),--jump-table-density=0)
+MB_NVCCFLAGS = -std=c++17 -O2 -I$(MB_ROOT) $(MB_EXTRA_FLAGS) $(MB_JUMP_TABLES) -fmad=false -Xcompiler -fPIC -diag-suppress=177 --threads 0 \
   $(foreach sm,$(MB_CUDA_ARCHITECTURES),-gencode arch=$(MB_OLDEST_ARCHITECTURE),code=sm_$(sm)) \
   -gencode arch=$(MB_OLDEST_ARCHITECTURE),code=$(MB_OLDEST_ARCHITECTURE)
 MB_CUDA_LIBS = $(addprefix -L$(MB_CUDA_ROOT)/,lib64 lib) -lcudart_static -ldl -lrt

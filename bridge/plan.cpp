@@ -16,6 +16,7 @@ static_assert(channelInput == static_cast<int>(Input::Channel) && std::size(Engi
 class SlotAllocator {
  public:
   int allocate(int size) {
+    used_ += size;
     const auto fit = bySize_.lower_bound({size, 0});
     if (fit == bySize_.end()) return (end_ += size) - size;
     const auto [available, start] = *fit;
@@ -25,6 +26,7 @@ class SlotAllocator {
   }
 
   void release(int start, int size) {
+    used_ -= size;
     if (const auto after = byStart_.find(start + size); after != byStart_.end()) {
       size += after->second;
       remove(after->first, after->second);
@@ -40,6 +42,7 @@ class SlotAllocator {
   }
 
   int end() const { return end_; }
+  int used() const { return used_; }
 
  private:
   void insert(int start, int size) {
@@ -53,21 +56,14 @@ class SlotAllocator {
 
   std::map<int, int> byStart_;
   std::set<std::pair<int, int>> bySize_;
-  int end_ = 0;
+  int end_ = 0, used_ = 0;
 };
 
-/// Each task's level, by task index. With no room given, every task has a level of its own.
-std::vector<int> assignLevels(const TaskSelection& selection, int slotsPerLevel) {
-  const Schedule& schedule = selection.schedule();
-  std::vector<int> levels(schedule.tasks.size(), -1);
-  long filled = 0;
-  for (const int index : selection.tasks()) {
-    const Task& task = schedule.tasks[index];
-    int level = static_cast<int>(slotsPerLevel == 0 ? filled++ : (filled += task.slots) / slotsPerLevel);
-    for (const Operand operand : schedule.operandsOf(task)) level = std::max(level, operand.source < 0 ? 0 : levels[operand.source] + 1);
-    levels[index] = level;
-  }
-  return levels;
+/// Modulo the base, it differs between neighbours, and also between numbers that are a power of two apart.
+int digitSum(int number, int base) {
+  int sum = 0;
+  for (; number > 0 && base > 1; number /= base) sum += number % base;
+  return sum;
 }
 
 }  // namespace
@@ -103,9 +99,9 @@ double TaskSelection::flopsPerEvent() const {
 
 Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(selection.flowCount()) {
   const Schedule& schedule = selection.schedule();
-  const std::vector<int> levels = assignLevels(selection, layout.slotsPerLevel);
+  const std::vector<int>& levels = layout.levels;
   std::vector<int> order = selection.tasks();
-  if (layout.slotsPerLevel != 0) std::ranges::stable_sort(order, {}, [&](int i) { return std::pair(levels[i], schedule.tasks[i].kernel); });
+  if (!levels.empty()) std::ranges::stable_sort(order, {}, [&](int i) { return std::pair(levels[i], schedule.tasks[i].kernel); });
 
   // A guarded task that does not run has one slot, so its readers all get slot 0.
   std::vector<int> firstSlots(schedule.tasks.size()), readers(schedule.tasks.size());
@@ -117,36 +113,38 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
   };
   for (const int index : order) std::ranges::for_each(schedule.operandsOf(schedule.tasks[index]), countReader);
   std::ranges::for_each(selection.outputs(), countReader);
-  SlotAllocator memory;
-  memory.allocate(1);
-  for (InputPlace& input : inputs) input.firstSlot = memory.allocate(input.slots);
+  std::vector<SlotAllocator> memory(layout.columns);
+  const auto allocate = [&](int column, int size) { return memory[column].allocate(size) * layout.columns + column; };
+  allocate(0, 1);
+  for (int i = 0; i < inputCount; ++i) inputs[i].firstSlot = allocate(i % layout.columns, inputs[i].slots);
   const auto slotOf = [&](Operand operand) {
     if (operand.source == Operand::absent) return 0;
-    return operand.offset + (operand.source >= 0 ? firstSlots[operand.source] : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
+    return operand.offset * layout.columns + (operand.source >= 0 ? firstSlots[operand.source] : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
   };
-  const auto sizeOf = [&](int index) { return schedule.tasks[index].slots | static_cast<int>(layout.oddSizes); };
 
   std::vector<int> dead;
-  int level = 0;
+  int level = 0, firstColumn = 0;
   for (const int index : order) {
     const Task& task = schedule.tasks[index];
-    if (levels[index] != level) {
-      for (const int finished : dead) memory.release(firstSlots[finished], sizeOf(finished));
+    if (levels.empty() || levels[index] != level) {
+      for (const int finished : dead) {
+        memory[firstSlots[finished] % layout.columns].release(firstSlots[finished] / layout.columns, schedule.tasks[finished].slots);
+      }
       dead.clear();
-      level = levels[index];
+      level = levels.empty() ? 0 : levels[index];
     }
-    if (batches.empty() || batches.back().kernel != task.kernel || (layout.slotsPerLevel != 0 && batches.back().level != level)) {
+    if (batches.empty() || batches.back().kernel != task.kernel || batches.back().level != level) {
       batches.push_back({task.kernel, 0, static_cast<int>(arguments.size()), 1 + task.operandCount, level, task.flops});
     }
-    ++batches.back().taskCount;
-    firstSlots[index] = memory.allocate(sizeOf(index));
+    if (batches.back().taskCount++ == 0) firstColumn = static_cast<int>(std::ranges::min_element(memory, {}, &SlotAllocator::used) - memory.begin());
+    firstSlots[index] = allocate((firstColumn + digitSum(batches.back().taskCount - 1, layout.columns)) % layout.columns, task.slots);
     arguments.push_back(firstSlots[index] * layout.slotSize);
     for (const Operand operand : schedule.operandsOf(task)) {
       arguments.push_back(operand.source == Operand::uniforms ? operand.offset * layout.uniformSize : slotOf(operand) * layout.slotSize);
-      if (operand.source >= 0 && --readers[operand.source] == 0 && levels[operand.source] >= 0) dead.push_back(operand.source);
+      if (operand.source >= 0 && --readers[operand.source] == 0 && firstSlots[operand.source] != 0) dead.push_back(operand.source);
     }
   }
-  slots = memory.end();
+  for (const SlotAllocator& column : memory) slots = std::max(slots, column.end() * layout.columns);
   if (static_cast<std::uint64_t>(slots) * layout.slotSize > std::numeric_limits<std::uint32_t>::max()) {
     throw std::length_error("the process needs more than 4 GB of working memory");
   }

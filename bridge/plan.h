@@ -49,17 +49,18 @@ struct Plan {
   struct Layout {
     /// The distances between slots and between uniforms, in the unit that `arguments` are to be in.
     std::uint32_t slotSize = 1, uniformSize = 1;
-    /// If not 0, tasks are put in levels that fill about this many slots, and the tasks of a level can run at once.
-    int slotsPerLevel = 0;
-    /// Spreads the values of neighbouring tasks over a GPU's memory banks.
-    bool oddSizes = false;
+    /// By task index, a level whose tasks run at the same time. If it is empty, tasks run one after another.
+    std::vector<int> levels{};
+    /// Memory has this many columns, a power of two, and a value's slots go down one of them. On a GPU a column is a
+    /// set of banks, and neighbouring tasks get different ones.
+    int columns = 1;
   };
 
   Plan(const TaskSelection& selection, const Layout& layout);
 
   std::vector<Batch> batches;
   std::vector<std::uint32_t> arguments;
-  /// Slot 0 must be zero. No task writes it.
+  /// Slots are numbered row by row. Slot 0 must be zero, and no task writes it.
   int slots = 0;
   std::array<InputPlace, inputCount> inputs;
   /// The slots of TaskSelection::outputs().

@@ -59,6 +59,7 @@ void printCheck(const ordered_json& entry) {
     fmt::print("  {:8} {:7} {:+10.1e} to {:+9.1e} | {:22.1e} {:10.1e} {:8.1e} {:8.1e} | {}\n", row["name"].get<std::string>(), row["points"].get<int>(),
                row["lowest_ratio"].get<double>() - 1, row["highest_ratio"].get<double>() - 1, worst("me"), worst("helicities"), worst("weight"), worst("jamp2"),
                row["mismatches"].get<int>());
+    if (row["mismatches"] != 0) fmt::print("    for example: {}\n", row["example"].get<std::string>());
   }
 }
 

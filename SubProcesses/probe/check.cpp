@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "SubProcesses/probe/probe.h"
 
@@ -8,6 +9,10 @@ namespace {
 
 enum Observable : std::uint8_t { MatrixElement, Shares, Weight, Jamp2 };
 constexpr std::array observableNames{"me", "helicities", "weight", "jamp2"};
+
+/// A diagram that is zero but for rounding has a weight of about 1e-32, or of exactly 0, by chance.
+/// Listing this beside a weight keeps such noise from counting.
+constexpr double negligibleWeight = 1e-13;
 
 bool isFinite(const Observables& observables) {
   return std::ranges::all_of(observables, [](const auto& list) { return std::ranges::all_of(list, [](double x) { return std::isfinite(x); }); });
@@ -22,12 +27,22 @@ bool choseRightly(std::span<const double> shares, int helicity, double random, d
   return before - slack <= target && target <= before + std::abs(own) + slack && (own < 0) == (matrixElement < 0);
 }
 
+std::string describeMismatch(const Observables& found, const Observables& expected, const std::vector<double>& momenta) {
+  std::ostringstream text;
+  for (std::size_t k = 0; k < found.size(); ++k) text << observableNames[k] << " off by " << deviation(found[k], expected[k]) << ", ";
+  text.precision(17);
+  text << "at the momenta";
+  for (const double component : momenta) text << ' ' << component;
+  return text.str();
+}
+
 }  // namespace
 
 struct Probe::Outcome {
   std::array<double, observableNames.size()> worst{};
   double lowestRatio = 1, highestRatio = 1;
   int points = 0, mismatches = 0;
+  std::string example;
 };
 
 std::vector<double> Probe::fortranShares(double* momenta) {
@@ -63,7 +78,7 @@ Observables Probe::fortranObservables(const EventBatch& batch, int event, double
   for (const double share : observables[Shares]) total += std::abs(share);
   for (double& share : observables[Shares]) share *= std::abs(unweighted) / total;
   observables[MatrixElement] = {std::abs(unweighted)};
-  observables[Weight] = {std::abs(weighted / unweighted)};
+  observables[Weight] = {std::abs(weighted / unweighted), negligibleWeight};
   observables[Jamp2].assign(&commons_.jamp2[1], &commons_.jamp2[1] + reference().flowCount());
   return observables;
 }
@@ -82,18 +97,19 @@ void Probe::compare(EventBatch batch, std::vector<Outcome>& outcomes) {
     if (!isFinite(expected)) continue;
     const auto fortran = [&](double* shaken) {
       const Observables moved = fortranObservables(batch, event, shaken);
-      return isFinite(moved) ? moved : Observables{{0}, std::vector<double>(expected[Shares].size()), {0}, std::vector<double>(expected[Jamp2].size())};
+      return isFinite(moved) ? moved : Observables{{0}, std::vector<double>(expected[Shares].size()), {0, 0}, std::vector<double>(expected[Jamp2].size())};
     };
     for (std::size_t i = 0; i < backends_.size(); ++i) {
       const EventBatch& result = results[i];
-      const Observables found{{std::abs(result.matrixElements[event])}, row(result.shares), {std::abs(result.weights[event])}, row(result.jamp2)};
+      const Observables found{{std::abs(result.matrixElements[event])}, row(result.shares), {std::abs(result.weights[event]), negligibleWeight}, row(result.jamp2)};
       Outcome& outcome = outcomes[i];
       ++outcome.points;
       for (std::size_t k = 0; k < found.size(); ++k) outcome.worst[k] = std::max(outcome.worst[k], std::min(1e99, deviation(found[k], expected[k])));
       outcome.lowestRatio = std::min(outcome.lowestRatio, found[MatrixElement][0] / expected[MatrixElement][0]);
       outcome.highestRatio = std::max(outcome.highestRatio, std::min(found[MatrixElement][0] / expected[MatrixElement][0], 1e99));
-      outcome.mismatches += static_cast<int>(!agrees(found, expected, momenta, commons_.incoming, fortran) ||
-                                             !choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]));
+      const bool matches = agrees(found, expected, momenta, commons_.incoming, fortran) &&
+                           choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]);
+      if (!matches && outcome.mismatches++ == 0) outcome.example = describeMismatch(found, expected, momenta);
     }
   }
 }
@@ -115,7 +131,7 @@ void Probe::check(int points, std::ostream& json) {
   for (std::size_t i = 0; i < backends_.size(); ++i) {
     json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend) << "\", \"points\": " << random[i].points
          << ", \"hard_points\": " << hard[i].points << ", \"mismatches\": " << random[i].mismatches + hard[i].mismatches
-         << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio << ", \"worst\": {";
+         << ", \"example\": \"" << (random[i].example.empty() ? hard : random)[i].example << '"' << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio << ", \"worst\": {";
     for (std::size_t k = 0; k < observableNames.size(); ++k) json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];
     json << "}}";
   }

@@ -68,7 +68,7 @@ void evaluate(const CpuPlan& plan, const EnginePage& page, int first, int last, 
       page.matrixElements[start + lane] = result(MatrixElementOutput);
       page.weights[start + lane] = result(WeightOutput);
       page.choices[start + lane] = static_cast<int>(result(ChoiceOutput));
-      page.flags[start + lane] = static_cast<int>(ImpreciseWeight * result(ImpreciseOutput) + CouplingMismatch * result(MismatchOutput));
+      page.flags[start + lane] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
     }
     scatter(memory, plan.outputs + FirstFlowOutput, plan.flowCount, start, events, page.jamp2);
     if (plan.shareCount > 0) scatter(memory, plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, start, events, page.shares);

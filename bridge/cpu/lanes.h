@@ -39,7 +39,10 @@ MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return c - a * b; }
 MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return -c - a * b; }
 #endif
 
-#if MADBRIDGE_LANES > 1
+#if MADBRIDGE_LANES == 8
+// The form with no mask draws a false warning from GCC 12.
+MADBRIDGE_KERNEL Real squareRoot(Real x) { return _mm512_maskz_sqrt_pd(0xFF, x); }
+#elif MADBRIDGE_LANES > 1
 MADBRIDGE_KERNEL Real squareRoot(Real x) { return MADBRIDGE_INTRINSIC(sqrt)(x); }
 #else
 MADBRIDGE_KERNEL Real squareRoot(Real x) { return Real{__builtin_sqrt(x[0])}; }

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 #include <cstdio>
 
+#include "bridge/cuda/levels.h"
 #include "bridge/cuda/steps.h"
 
 namespace madbridge {
 namespace {
 
-constexpr int warpLanes = 32;
-/// Doubles in shared memory collide if their addresses are equal modulo this.
-constexpr int memoryBanks = 16;
 int knob(const char* n, int d) { return getenv(n) ? atoi(getenv(n)) : d; }
 
 /// Up to a warp's worth of one batch's tasks.
@@ -20,92 +20,105 @@ struct Step {
   const Plan::Batch* batch;
   int firstTask, tasks;
 
-  int cost() const { return 60 + batch->flopsPerTask; }
+  int cost() const { return 80 + 6 * batch->width + batch->flopsPerTask; }
 };
 
-void append(const Step& step, const Plan& plan, std::vector<std::uint32_t>& stream) {
+void append(const Step& step, std::uint32_t barriers, int tasksPerWarp, const Plan& plan, std::vector<std::uint32_t>& stream) {
   const Plan::Batch& batch = *step.batch;
-  if (batch.kernel >= static_cast<int>(StepHeader::end)) throw std::length_error("the directory has more than 65,000 kernels");
-  stream.push_back(StepHeader::make(batch.kernel, step.tasks));
-  for (int argument = 0; argument < batch.width; ++argument) {
-    for (int task = step.firstTask; task < step.firstTask + step.tasks; ++task) {
-      stream.push_back(plan.arguments[batch.firstArgument + task * batch.width + argument]);
-    }
+  const int quads = (batch.width + wordsPerQuad) / wordsPerQuad;
+  if (quads > static_cast<int>(stepFieldMask) || batch.kernel >= 0xFFFF) throw std::length_error("the directory's kernels are too many, or too wide, for the GPU");
+  const std::size_t start = stream.size();
+  stream.resize(start + std::size_t{wordsPerQuad} * quads * tasksPerWarp);
+  for (int task = 0; task < tasksPerWarp; ++task) {
+    const auto word = [&](int i) -> std::uint32_t& { return stream[start + std::size_t{wordsPerQuad} * (i / wordsPerQuad * tasksPerWarp + task) + i % wordsPerQuad]; };
+    word(0) = quads | barriers << stepBarriersShift | (task < step.tasks ? batch.kernel + 1 : 0) << stepKernelShift;
+    for (int i = 0; i < batch.width && task < step.tasks; ++i) word(1 + i) = plan.arguments[batch.firstArgument + (step.firstTask + task) * batch.width + i];
   }
 }
 
+/// For each warp, its steps in one level.
+using Level = std::vector<std::vector<Step>>;
+
 /// Deals each level's steps to the warps, the longest first and each to the warp with the least to do.
-std::vector<std::vector<std::uint32_t>> dealSteps(const Plan& plan, int tasksPerWarp, int warps) {
-  std::vector<std::vector<std::uint32_t>> streams(warps);
+std::vector<Level> dealSteps(const Plan& plan, int eventsPerBlock) {
+  const int tasksPerWarp = warpLanes / eventsPerBlock;
+  std::vector<Level> levels;
   for (auto batch = plan.batches.begin(); batch != plan.batches.end();) {
     std::vector<Step> steps;
     for (const int level = batch->level; batch != plan.batches.end() && batch->level == level; ++batch) {
       for (int first = 0; first < batch->taskCount; first += tasksPerWarp) steps.push_back({&*batch, first, std::min(tasksPerWarp, batch->taskCount - first)});
     }
     std::ranges::stable_sort(steps, std::greater(), &Step::cost);
-    std::vector<long> loads(warps);
+    Level& level = levels.emplace_back(warpsPerBlock);
+    std::vector<long> loads(warpsPerBlock);
     for (const Step& step : steps) {
       const auto idlest = std::ranges::min_element(loads);
       *idlest += step.cost();
-      append(step, plan, streams[idlest - loads.begin()]);
+      level[idlest - loads.begin()].push_back(step);
     }
-    for (auto& stream : streams) stream.push_back(StepHeader::barrier);
   }
-  return streams;
+  return levels;
 }
 
-/// An estimate of a block's time for one event: each level takes as long as its steps need on all warps.
-double timePerEvent(const Plan& plan, int events, int warps) {
-  double time = 0;
-  for (auto batch = plan.batches.begin(); batch != plan.batches.end();) {
-    double total = 0, longest = 0;
-    for (const int level = batch->level; batch != plan.batches.end() && batch->level == level; ++batch) {
-      const int cost = Step{&*batch, 0, 0}.cost(), steps = (batch->taskCount * events + warpLanes - 1) / warpLanes;
-      total += cost * steps;
-      longest = std::max<double>(longest, cost);
-    }
-    time += total / warps + longest / 2;
-  }
-  return time / events;
+/// A level takes as long as its busiest warp.
+double costPerEvent(const Plan& plan, int eventsPerBlock) {
+  const auto load = [](const std::vector<Step>& steps) {
+    return std::accumulate(steps.begin(), steps.end(), 0., [](double sum, const Step& step) { return sum + step.cost(); });
+  };
+  double cost = 0;
+  for (const Level& level : dealSteps(plan, eventsPerBlock)) cost += load(std::ranges::max(level, {}, load));
+  return cost / eventsPerBlock;
 }
 
 }  // namespace
 
 /// Wider levels mean fewer barriers and fuller warps, but more memory and so fewer events in a block.
 Plan BlockPlan::fit(const TaskSelection& selection, std::size_t sharedBytesPerBlock) {
-  warps = knob("MB_WARPS", mostThreadsPerBlock / warpLanes);
-  const int capacity = static_cast<int>(knob("MB_SHARED", sharedBytesPerBlock) / sizeof(double));
+  const Leveller leveller(selection);
+  const auto planFor = [&](int events, int capacity, double boldness) {
+    return Plan(selection, {static_cast<std::uint32_t>(events * sizeof(double)), sizeof(double), leveller.levels(capacity, boldness, warpLanes / events), rowLength / events});
+  };
   std::optional<Plan> best;
-  double bestTime = 0;
-  for (int slotsPerLevel = 8192; slotsPerLevel >= 256; slotsPerLevel /= 2) {
-    if (knob("MB_LEVEL", slotsPerLevel) != slotsPerLevel) continue;
-    Plan candidate(selection, {1, 1, slotsPerLevel, knob("MB_ODD", 1) != 0});
-    const int padded = (candidate.slots + memoryBanks - 1) / memoryBanks * memoryBanks;
-    const int events = std::min(warpLanes, static_cast<int>(std::bit_floor<unsigned>(capacity / (padded + memoryBanks))));
-    if (events == 0 && candidate.slots > 2 * capacity) break;
-    if (events == 0 || (best && timePerEvent(candidate, events, warps) >= bestTime)) continue;
-    bestTime = timePerEvent(candidate, events, warps);
-    best = std::move(candidate);
-    eventsPerBlock = events;
-    pitch = padded + std::max(1, memoryBanks / events);
+  double lowestCost = 0;
+  for (int events = 1; events <= rowLength; events *= 2) {
+    if (knob("MB_E", events) != events) continue;
+    const int capacity = static_cast<int>(knob("MB_SHARED", sharedBytesPerBlock) / sizeof(double)) / events;
+    if (capacity <= leveller.leastSlots()) break;
+    int fits = 0;
+    for (double boldness = 4; boldness > 0.1 && fits < 2; boldness *= 0.85) {
+      Plan candidate = planFor(events, capacity, boldness);
+      if (candidate.slots > capacity) continue;
+      ++fits;
+      const double cost = costPerEvent(candidate, events);
+      if (knob("MB_SHOW", 0) > 1) fprintf(stderr, "  bold %.2f levels %d batches %zu slots %d E %d cost %.0f\n", boldness, candidate.batches.back().level, candidate.batches.size(), candidate.slots, events, cost);
+      if (best && cost >= lowestCost) continue;
+      lowestCost = cost;
+      best = std::move(candidate);
+      eventsPerBlock = events;
+    }
   }
+  if (knob("MB_SHOW", 0)) fprintf(stderr, "shared-cost %.0f ", lowestCost);
   if (best) return std::move(*best);
   sharedWorkspace = false;
-  eventsPerBlock = interleavedEvents;
-  Plan inMainMemory(selection, {interleavedEvents, 1, knob("MB_LEVEL", 8192), false});
-  pitch = inMainMemory.slots;
-  return inMainMemory;
+  eventsPerBlock = rowLength;
+  return planFor(eventsPerBlock, leveller.leastSlots() + knob("MB_LEVEL", 2048), 1);
 }
 
 BlockPlan::BlockPlan(const TaskSelection& selection, std::size_t sharedBytesPerBlock) : plan(fit(selection, sharedBytesPerBlock)) {
-  for (const auto& stream : dealSteps(plan, warpLanes / eventsPerBlock, warps)) {
+  const std::vector<Level> levels = dealSteps(plan, eventsPerBlock);
+  const int tasksPerWarp = warpLanes / eventsPerBlock;
+  const Plan::Batch idle{};
+  for (int warp = 0; warp < warpsPerBlock; ++warp) {
     streamStarts.push_back(streams.size());
-    streams.insert(streams.end(), stream.begin(), stream.end());
-    streams.push_back(StepHeader::end);
+    std::uint32_t barriers = 1;  // the inputs come first
+    for (const Level& level : levels) {
+      for (const Step& step : level[warp]) append(step, std::exchange(barriers, 0), tasksPerWarp, plan, streams);
+      if (barriers == stepFieldMask) append({&idle, 0, 0}, std::exchange(barriers, 0), tasksPerWarp, plan, streams);
+      ++barriers;
+    }
+    streams.resize(streams.size() + std::size_t{wordsPerQuad} * earlyQuads * tasksPerWarp, barriers << stepBarriersShift);
   }
-  constexpr int prefetchedWords = 256;
-  streams.resize(streams.size() + prefetchedWords);
-  if (knob("MB_SHOW", 0)) fprintf(stderr, "shared %d events %d pitch %d levels %d batches %zu words %zu\n", sharedWorkspace, eventsPerBlock, pitch, plan.batches.back().level, plan.batches.size(), streams.size());
+  if (knob("MB_SHOW", 0)) fprintf(stderr, "shared %d events %d pitch %d levels %d batches %zu words %zu\n", sharedWorkspace, eventsPerBlock, plan.slots, plan.batches.back().level, plan.batches.size(), streams.size());
 }
 
 }  // namespace madbridge

@@ -8,10 +8,10 @@ namespace madbridge {
 struct BlockPlan {
   BlockPlan(const TaskSelection& selection, std::size_t sharedBytesPerBlock);
 
-  std::size_t workspaceBytes() const { return sizeof(double) * pitch * eventsPerBlock; }
+  std::size_t workspaceBytes() const { return sizeof(double) * plan.slots * eventsPerBlock; }
 
   bool sharedWorkspace = true;
-  int eventsPerBlock = 0, pitch = 0, warps = 0;
+  int eventsPerBlock = 0;
   Plan plan;
   std::vector<std::uint32_t> streams, streamStarts;
 

@@ -67,16 +67,15 @@ class CudaEngine : public Engine {
     const int sharedLimit = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device_);
     const BlockPlan block(selection, sharedLimit);
     kernel_ = cudaKernel(block.sharedWorkspace);
-    threads_ = block.warps * attribute(cudaDevAttrWarpSize, device_);
     sharedBytes_ = block.sharedWorkspace ? block.workspaceBytes() : 0;
     if (block.sharedWorkspace) check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit), "load the kernels");
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_, threads_, sharedBytes_), "load the kernels");
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_, threadsPerBlock, sharedBytes_), "load the kernels");
     blocks_ *= attribute(cudaDevAttrMultiProcessorCount, device_);
     blocks_ = std::min(blocks_, (settings.page + block.eventsPerBlock - 1) / block.eventsPerBlock);
 
     const Plan& plan = block.plan;
     plan_ = {keep(block.streams), keep(block.streamStarts), {}, keep(plan.outputs), plan.flowCount,
-             static_cast<int>(plan.outputs.size()) - FirstFlowOutput - plan.flowCount, keep(selection.schedule().uniforms), block.eventsPerBlock, block.pitch, nullptr};
+             static_cast<int>(plan.outputs.size()) - FirstFlowOutput - plan.flowCount, keep(selection.schedule().uniforms), block.eventsPerBlock, plan.slots, nullptr};
     std::ranges::copy(plan.inputs, plan_.inputs);
     if (!block.sharedWorkspace) {
       std::size_t free = 0, total = 0;
@@ -146,7 +145,7 @@ class CudaEngine : public Engine {
     });
     const int blocks = std::min(blocks_, (part.staged.count + plan_.eventsPerBlock - 1) / plan_.eventsPerBlock);
     std::array<void*, 2> arguments{&plan_, &part.staged};
-    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threads_), arguments.data(), sharedBytes_, part.stream.get()), "launch the kernels");
+    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threadsPerBlock), arguments.data(), sharedBytes_, part.stream.get()), "launch the kernels");
   }
 
   void collect(Part& part, const EnginePage& page) {
@@ -162,7 +161,7 @@ class CudaEngine : public Engine {
 
   int device_;
   const void* kernel_ = nullptr;
-  int threads_ = 0, blocks_ = 0, partSize_ = 0;
+  int blocks_ = 0, partSize_ = 0;
   std::size_t sharedBytes_ = 0;
   std::vector<DeviceMemory> tables_;
   CudaPlan plan_{};

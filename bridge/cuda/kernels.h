@@ -13,10 +13,9 @@ struct CudaPlan {
   const int* outputs;
   int flowCount, shareCount;
   const double* uniforms;
-  /// A power of two, up to the warp size.
+  /// A power of two, up to rowLength.
   int eventsPerBlock;
-  /// The slots from one event's working memory to the next one's.
-  int pitch;
+  int slots;
   /// Null if the working memory is the block's shared memory.
   double* workspace;
 };

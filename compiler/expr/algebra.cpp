@@ -108,6 +108,8 @@ std::vector<Number> sample(const Wave& wave, unsigned seed) {
   for (const Expr node : postOrder(realParts(wave))) {
     std::array<double, 3> operands{};
     for (int i = 0; i < node.arity(); ++i) operands[i] = signedValue(values, node.operand(i));
+    // The samples are no physical point, and must not turn into NaN.
+    if (node.op() == Op::Sqrt || node.op() == Op::Log || node.op() == Op::Pow) operands[0] = std::abs(operands[0]);
     values[node.id()] = node.isConstant()         ? node.value()
                         : node.op() == Op::Symbol ? symbolSample(node.asSymbol(), seed)
                                                   : applyOp(node.op(), operands[0], operands[1], operands[2]);

@@ -6,7 +6,7 @@
 namespace madbridge {
 namespace {
 
-const int largestTile = getenv("MB_TILE") ? atoi(getenv("MB_TILE")) : 8;
+const int largestTile = getenv("MB_TILE") ? atoi(getenv("MB_TILE")) : 4;
 constexpr int tilesPerTask = 8;
 
 /// Turns `legs` linear polarisations into helicities. The first of them changes every `stride` components.
@@ -47,6 +47,7 @@ AmplitudeTasks::AmplitudeTasks(CurrentTasks& currents, TaskBuilder& builder) : c
     }
   }
   for (const auto* part : {&tileLegs_, &groupLegs_, &outerLegs}) order_.insert(order_.end(), part->begin(), part->end());
+  for (const int leg : std::span(order_).first(order_.size() - outerLegs.size())) fastLegs_ |= 1U << leg;
   groups_ = currents.combinations(outerLegs, StateChoice(legs.size()));
 }
 
@@ -68,8 +69,8 @@ Value AmplitudeTasks::dot(Pairing pairing, const StateChoice& tile) {
     call.key += std::to_string(currents_.legs()[leg].count()) + (second ? 'b' : 'a');
   }
   const std::array choices{currents_.combinations(legs[0], tile), currents_.combinations(legs[1], tile)};
-  for (const StateChoice& choice : choices[0]) call.inputs.push_back(currents_.state(pairing.first, choice));
-  for (const StateChoice& choice : choices[1]) call.inputs.push_back(currents_.state(pairing.second, choice));
+  for (const StateChoice& choice : choices[0]) call.inputs.push_back(currents_.state(pairing.first, choice, fastLegs_));
+  for (const StateChoice& choice : choices[1]) call.inputs.push_back(currents_.state(pairing.second, choice, fastLegs_));
   call.key += std::to_string(linearInTile_);
   return builder_.call(call, [&](const std::vector<Wave>& in) {
     Wave products;

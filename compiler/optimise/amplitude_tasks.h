@@ -33,6 +33,7 @@ class AmplitudeTasks {
   TaskBuilder& builder_;
   /// Linear legs come first, and then others that can share a tile.
   std::vector<int> order_, tileLegs_, groupLegs_;
+  LegSet fastLegs_ = 0;
   int linearInTile_ = 0, tileSize_ = 1, tilesInGroup_ = 1;
   std::vector<StateChoice> groups_;
 };

@@ -45,14 +45,14 @@ Expr withOrderedSums(Expr factor) {
 }  // namespace
 
 Value ChannelTasks::density(CurrentId current, CurrentTasks& currents) {
-  std::vector<Value> states = currents.states(current);
-  const auto [entry, added] = densities_.try_emplace(&currents.states(current));
+  const auto [entry, added] = densities_.try_emplace(current);
   if (!added) return entry->second;
+  std::vector<Value> states = currents.states(current);
   std::erase_if(states, [](const Value& state) { return state.isZero(); });
   std::ranges::stable_sort(states, {}, &Value::shape);
   Value& total = entry->second;
   // Tensors have so many components that one state makes a large kernel.
-  for (const auto chunk : evenChunks(states, !states.empty() && states[0].size() > 4 ? 1 : termsPerTask)) {
+  for (const auto chunk : evenChunks(states, !states.empty() && states[0].size() > 4 ? 1 : (getenv("MB_DEN") ? atoi(getenv("MB_DEN")) : 4))) {
     TaskBuilder::Call call{"density", {chunk.begin(), chunk.end()}};
     call.inputs.push_back(total);
     total = builder_.call(call, [](const std::vector<Wave>& in) {

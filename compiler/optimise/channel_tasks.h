@@ -9,8 +9,6 @@ class ChannelTasks {
  public:
   ChannelTasks(const std::vector<Channel>& channels, TaskBuilder& builder) : channels_(channels), builder_(builder) {}
 
-  /// The sum of J J^dagger over a current's states.
-  Value density(CurrentId current, CurrentTasks& currents);
   /// A diagram's squared amplitude summed over all helicities, Tr(rho_A rho_B), then the size of what cancelled in it.
   Value traceOfDensities(Pairing pairing, double factor, CurrentTasks& currents);
 
@@ -24,12 +22,14 @@ class ChannelTasks {
   std::optional<std::vector<Value>> propagatorTerms(int legs);
 
  private:
+  /// The sum of J J^dagger over a current's states.
+  Value density(CurrentId current, CurrentTasks& currents);
   Value product(const std::vector<Value>& factors);
   Value evaluate(Expr factor, int legs);
 
   const std::vector<Channel>& channels_;
   TaskBuilder& builder_;
-  std::map<const std::vector<Value>*, Value> densities_;
+  std::map<CurrentId, Value> densities_;
   std::map<Expr, Value> factors_;
 };
 

@@ -6,7 +6,7 @@ namespace madbridge {
 namespace {
 
 /// Up to this many flows, one kernel does the whole sum.
-constexpr std::size_t mostFlowsInOneKernel = 24;
+const std::size_t mostFlowsInOneKernel = getenv("MB_COL") ? atoi(getenv("MB_COL")) : 8;
 /// Larger blocks are cut into panels, so that the kernels stay small.
 constexpr std::size_t largestPanel = 16;
 

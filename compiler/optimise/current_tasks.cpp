@@ -1,5 +1,7 @@
 #include "compiler/optimise/current_tasks.h"
 
+#include <algorithm>
+
 #include "compiler/expr/algebra.h"
 
 namespace madbridge {
@@ -27,14 +29,14 @@ std::vector<StateChoice> CurrentTasks::combinations(const std::vector<int>& legs
   return choices;
 }
 
-const Value& CurrentTasks::state(CurrentId id, const StateChoice& choice) {
-  std::size_t index = 0, stride = 1;
+std::optional<Value>& CurrentTasks::entry(CurrentId id, const StateChoice& choice) {
+  std::size_t index = 0, count = 1;
   for (LegSet rest = legsOf(id); rest != 0; rest &= rest - 1) {
     const int leg = std::countr_zero(rest);
-    index += stride * choice[leg];
-    stride *= legs_[leg].count();
+    index += count * choice[leg];
+    count *= legs_[leg].count();
   }
-  return states(id)[index];
+  return states_.try_emplace(id, count).first->second[index];
 }
 
 Value CurrentTasks::momentum(LegSet legs) {
@@ -54,14 +56,21 @@ Value CurrentTasks::scalars(const Current& current) {
   });
 }
 
-Value CurrentTasks::applyForm(const Current& current, const Value& scalars, const StateChoice& choice) {
-  const Form& form = forms_[current.form];
-  TaskBuilder::Call call{form.name + keyOf(current.form)};
-  for (const CurrentId input : current.inputs) {
-    if (call.inputs.emplace_back(state(input, choice)).isZero()) return {};
+/// The inputs have been computed.
+Value CurrentTasks::compute(const Current& current, const Value& scalars, const StateChoice& choice) {
+  std::vector<Value> inputs;
+  inputs.reserve(current.inputs.size() + 1);
+  for (const CurrentId input : current.inputs) inputs.push_back(state(input, choice, 0));
+  if (current.form == FormId::None) {
+    std::vector<Weighted> terms;
+    terms.reserve(inputs.size());
+    for (const Value& input : inputs) terms.push_back({input, current.weights[terms.size()]});
+    return builder_.sum(std::move(terms));
   }
-  call.inputs.push_back(scalars);
-  return builder_.call(call, [&](const std::vector<Wave>& in) {
+  if (std::ranges::any_of(inputs, &Value::isZero)) return {};
+  const Form& form = forms_[current.form];
+  inputs.push_back(scalars);
+  return builder_.call({form.name + keyOf(current.form), inputs}, [&](const std::vector<Wave>& in) {
     return substitute(form.outputs, [&](Symbol s) -> std::optional<Expr> {
       if (s.kind == SymbolKind::Placeholder) return in.back()[s.minor].re;
       const Complex component = in[s.major][s.minor / 2];
@@ -70,20 +79,30 @@ Value CurrentTasks::applyForm(const Current& current, const Value& scalars, cons
   });
 }
 
-const std::vector<Value>& CurrentTasks::states(CurrentId id) {
-  if (const auto known = states_.find(id); known != states_.end()) return known->second;
+Value CurrentTasks::state(CurrentId id, const StateChoice& choice, LegSet fastLegs) {
   const Current& current = table_[id];
-  if (current.inputs.empty()) return legs_[std::countr_zero(current.legs)].variants[current.variant];
-  for (const CurrentId input : current.inputs) states(input);
-  const bool isSum = current.form == FormId::None;
-  const Value shared = isSum ? Value{} : scalars(current);
-  std::vector<Value> values;
-  for (const StateChoice& choice : combinations(members(current.legs), StateChoice(legs_.size()))) {
-    std::vector<Weighted> terms;
-    for (std::size_t i = 0; i < current.weights.size(); ++i) terms.push_back({state(current.inputs[i], choice), current.weights[i]});
-    values.push_back(isSum ? builder_.sum(std::move(terms)) : applyForm(current, shared, choice));
+  if (const int leg = std::countr_zero(current.legs); current.inputs.empty()) return legs_[leg].variants[current.variant][choice[leg]];
+  if (const std::optional<Value>& known = entry(id, choice)) return *known;
+  const std::vector<StateChoice> run = combinations(members(current.legs & fastLegs), choice);
+  for (const CurrentId input : current.inputs) {
+    for (const StateChoice& other : run) state(input, other, fastLegs);
   }
-  return states_[id] = std::move(values);
+  const Value shared = current.form == FormId::None ? Value{} : scalars(current);
+  for (const StateChoice& other : run) {
+    if (!entry(id, other)) entry(id, other) = compute(current, shared, other);
+  }
+  return entry(id, choice).value_or(Value{});
+}
+
+std::vector<Value> CurrentTasks::states(CurrentId id) {
+  std::vector<Value> values;
+  for (const StateChoice& choice : combinations(members(legsOf(id)), StateChoice(legs_.size()))) values.push_back(state(id, choice, legsOf(id)));
+  return values;
+}
+
+void CurrentTasks::forgetLargerThan(int legs) {
+  std::erase_if(states_, [&](const auto& known) { return legCount(legsOf(known.first)) > legs; });
+  builder_.forgetTasks();
 }
 
 }  // namespace madbridge

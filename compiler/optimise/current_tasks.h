@@ -17,8 +17,11 @@ class CurrentTasks {
 
   const std::vector<LegStates>& legs() const { return legs_; }
   LegSet legsOf(CurrentId id) const { return table_[id].legs; }
-  const std::vector<Value>& states(CurrentId id);
-  const Value& state(CurrentId id, const StateChoice& choice);
+  std::vector<Value> states(CurrentId id);
+  /// Computes with it the states that differ in `fastLegs` alone, so that a kernel's calls come in runs.
+  Value state(CurrentId id, const StateChoice& choice, LegSet fastLegs);
+  /// Makes later calls compute the currents of more than `legs` legs again, so that they need not stay in memory.
+  void forgetLargerThan(int legs);
 
   /// All ways to change the states of some legs, with the first of those legs changing fastest.
   std::vector<StateChoice> combinations(const std::vector<int>& legs, const StateChoice& start) const;
@@ -26,14 +29,15 @@ class CurrentTasks {
  private:
   Value momentum(LegSet legs);
   Value scalars(const Current& current);
-  Value applyForm(const Current& current, const Value& scalars, const StateChoice& choice);
+  Value compute(const Current& current, const Value& scalars, const StateChoice& choice);
+  std::optional<Value>& entry(CurrentId id, const StateChoice& choice);
 
   const Process& process_;
   const FormCatalogue& forms_;
   const CurrentTable& table_;
   std::vector<LegStates> legs_;
   TaskBuilder& builder_;
-  std::unordered_map<CurrentId, std::vector<Value>> states_;
+  std::unordered_map<CurrentId, std::vector<std::optional<Value>>> states_;
 };
 
 }  // namespace madbridge

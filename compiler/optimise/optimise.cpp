@@ -15,6 +15,9 @@ namespace {
 /// With fewer legs, turning linear polarisations into helicities costs more than real currents save.
 const int fewestLegsForLinearStates = getenv("MB_LIN") ? atoi(getenv("MB_LIN")) : 5;
 
+/// With fewer legs, all currents fit in the first-level cache.
+constexpr int fewestLegsToRecompute = 6;
+
 /// A process as dot products of currents.
 struct Factorised {
   CurrentTable currents;
@@ -64,8 +67,8 @@ class ResultBuilder {
   Results build(const std::vector<int>& helicityPositions, int switches, int weights, Expr couplingScale) {
     switches_ = switches;
     Results results;
-    computeCurrents();
-    computeWeights(results);
+    computeWeights(computeCurrentsAndTraces(), results);
+    if (mostLegsKept() < std::ssize(process_.legs)) currents_.forgetLargerThan(mostLegsKept());
     const Value scale = builder_.call({"coupling_scale"}, [&](const auto&) { return Wave{couplingScale, couplingScale * (1. / process_.divisor)}; });
     const std::vector<Value> byPosition = computeColour(scale.slice(0), results);
     std::vector<Value> byHelicity;
@@ -79,19 +82,42 @@ class ResultBuilder {
   static bool isOneDiagram(const std::vector<PairingSum>& channel) { return channel.size() == 1 && channel[0].size() == 1; }
   bool usesDensities() const { return positions() > 1; }
 
-  /// Goes through the sets of legs once, for flows and channels together, since they share many products.
-  void computeCurrents() {
-    std::set<std::tuple<int, LegSet, bool, CurrentId>> needed;
-    const auto need = [&](const PairingSum& sum, bool density) {
-      for (const auto& [pairing, weight] : sum) {
-        for (const CurrentId id : {pairing.first, pairing.second}) needed.emplace(legCount(currents_.legsOf(id)), currents_.legsOf(id), density, id);
-      }
+  /// Currents with more legs take the most memory, and serve the fewest helicities. They are computed when needed.
+  int mostLegsKept() const {
+    const int legs = static_cast<int>(process_.legs.size());
+    return legs < fewestLegsToRecompute ? legs : legs / 2;
+  }
+
+  /// Goes through the cuts once, for flows and channels together, since their currents share many products.
+  /// Returns the AMP2 of the channels that density matrices serve.
+  std::map<std::size_t, Value> computeCurrentsAndTraces() {
+    struct Needs {
+      std::set<CurrentId> currents;
+      std::vector<std::size_t> channels;
     };
-    for (const PairingSum& flow : factorised_.flows) need(flow, false);
-    for (const auto& channel : factorised_.channels) {
-      if (usesDensities() && isOneDiagram(channel)) need(channel[0], true);
+    std::map<std::pair<int, LegSet>, Needs> cuts;
+    const auto needsOf = [&](Pairing pairing) -> Needs& {
+      const LegSet legs = currents_.legsOf(pairing.second);
+      return cuts[{legCount(legs), legs}];
+    };
+    for (const PairingSum& flow : factorised_.flows) {
+      for (const auto& [pairing, weight] : flow) needsOf(pairing).currents.insert({pairing.first, pairing.second});
     }
-    for (const auto& [size, legs, density, id] : needed) density ? void(channels_.density(id, currents_)) : void(currents_.states(id));
+    for (std::size_t i = 0; i < factorised_.channels.size() && usesDensities(); ++i) {
+      if (isOneDiagram(factorised_.channels[i])) needsOf(factorised_.channels[i][0].begin()->first).channels.push_back(i);
+    }
+    const double linearNorm = std::ldexp(1, static_cast<int>(std::ranges::count_if(currents_.legs(), &LegStates::linear)));
+    std::map<std::size_t, Value> traces;
+    for (const auto& [cut, needs] : cuts) {
+      for (const CurrentId id : needs.currents) {
+        if (legCount(currents_.legsOf(id)) <= mostLegsKept()) currents_.states(id);
+      }
+      for (const std::size_t i : needs.channels) {
+        const auto& [pairing, weight] = *factorised_.channels[i][0].begin();
+        traces[i] = channels_.traceOfDensities(pairing, linearNorm * std::norm(weight), currents_);
+      }
+    }
+    return traces;
   }
 
   Value amp2(const std::vector<PairingSum>& channel) {
@@ -109,24 +135,21 @@ class ResultBuilder {
     return builder_.sum(std::move(parts));
   }
 
-  void computeWeights(Results& results) {
+  void computeWeights(const std::map<std::size_t, Value>& traces, Results& results) {
     const auto set = [&](WeightPath path, const std::vector<Value>& terms) {
       Value share = channels_.share(terms);
       results.weights[static_cast<int>(path)] = share.operand();
       return share;
     };
-    std::vector<Value> exact, fast;
+    std::vector<Value> exact;
     for (const auto& channel : factorised_.channels) exact.push_back(amp2(channel));
     set(WeightPath::Amplitudes, exact);
     set(WeightPath::ScaledAmplitudes, channels_.timesSuppliedFactors(exact));
     set(WeightPath::Factors, channels_.suppliedFactors());
     if (const auto terms = channels_.propagatorTerms(static_cast<int>(process_.legs.size()))) set(WeightPath::Propagators, *terms);
     if (!usesDensities()) return;
-    const double linearNorm = std::ldexp(1, static_cast<int>(std::ranges::count_if(currents_.legs(), &LegStates::linear)));
-    for (const auto& channel : factorised_.channels) {
-      fast.push_back(isOneDiagram(channel) ? channels_.traceOfDensities(channel[0].begin()->first, linearNorm * std::norm(channel[0].begin()->second), currents_)
-                                           : exact[fast.size()]);
-    }
+    std::vector<Value> fast = exact;
+    for (const auto& [channel, trace] : traces) fast[channel] = trace;
     results.imprecise = set(WeightPath::Densities, fast).operand(1);
   }
 

@@ -58,6 +58,9 @@ class TaskBuilder {
   /// The terms have one size. With none that is not zero, the result has no components.
   Value sum(std::vector<Weighted> terms, const Finish& finish = {});
 
+  /// Later calls get tasks of their own.
+  void forgetTasks() { tasks_.clear(); }
+
   static Expr uniform(int operand, int offset = 0) { return Expr::symbol(SymbolKind::Uniform, operand, offset); }
   /// The start of a run of uniforms with these values.
   int constants(const std::vector<double>& values);

@@ -168,7 +168,7 @@ Evaluator::Flow Evaluator::branch(const Block& block, std::size_t index, Expr co
     const Reference place{where.first, where.second};
     const Storage& storage = *place.storage;
     const bool hasValue = storage.elements.contains(place.offset) || storage.startsAtZero || !storage.commonBlock.empty();
-    const Complex before = hasValue && !(outcomes[0].contains(where) && outcomes[1].contains(where)) ? load(place).value : changed.value;
+    const Complex before = hasValue && !(outcomes[0].contains(where) && outcomes[1].contains(where)) ? load(place).value : Complex();
     const Complex yes = outcomes[0].contains(where) ? outcomes[0].at(where).value : before;
     const Complex no = outcomes[1].contains(where) ? outcomes[1].at(where).value : before;
     const auto choose = [&](Expr a, Expr b) {

@@ -10,8 +10,6 @@ QUICK = {
 }
 # Stock MadEvent takes up to 30 ms for an event of the largest.
 POINTS = {"gg_tt": 5000, "ee_mumu": 5000, "gg_ttggg": 60, "dy4j": 150}
-# Where the Fortran's own rounding error exceeds 1e-9 at some random points.
-CANCELLING = {"interference"}
 
 
 class CaseTests:
@@ -20,12 +18,15 @@ class CaseTests:
         cls.directory = cls.copy_of(cls.case, hel_recycling=cls.recycled)
         cls.report = cls.directory.build_both()
         cls.points = POINTS.get(cls.case, 400)
-        cls.nhel = int("nhel=1" in CASES[cls.case]["run card"])
-
-    def jobs(self):
-        for folder, channels in self.directory.channels.items():
-            for channel in sorted({channels[0], channels[-1]})[: 1 if len(self.directory.folders) > 2 else 2]:
-                yield {"folder": folder, "channel": channel, "points": self.points, "nhel": self.nhel}
+        cls.jobs = []
+        for folder, channels in cls.directory.channels.items():
+            for candidates in (channels, channels[:0:-1])[: 1 if len(cls.directory.folders) > 2 else 2]:
+                for channel in candidates[:8]:  # some channels are zero
+                    options = {"folder": folder, "channel": channel, "points": cls.points, "nhel": int("nhel=1" in CASES[cls.case]["run card"])}
+                    stock = cls.directory.job("madevent_stock", **options)
+                    if b"<event>" in stock.events:
+                        cls.jobs.append((options, stock))
+                        break
 
     def test_every_backend_agrees_with_the_fortran(self):
         self.assertNotIn("stays on Fortran", self.report)
@@ -36,12 +37,11 @@ class CaseTests:
                 self.assertFalse(entry["recycled"])
             for row in entry["backends"]:
                 self.assertEqual((row["mismatches"], row["points"]), (0, 1000), entry)
-                if self.case not in CANCELLING:
-                    self.assertLess(max(row["worst"].values()), 1e-9, entry)
+                self.assertLess(max(row["worst"].values()), 1e-9, entry)
 
     def test_jobs_write_stocks_files(self):
-        for options in self.jobs():
-            stock = self.directory.job("madevent_stock", **options)
+        self.assertGreaterEqual(len(self.jobs), len(self.directory.folders))
+        for options, stock in self.jobs:
             for page in (32, 1024, 16384):
                 self.assert_same_files(self.directory.job(backend="fortran", page=page, **options), stock)
             frozen = self.directory.job("madevent_stock", grid=stock.grid, **options)
@@ -51,7 +51,7 @@ class CaseTests:
                 self.assert_paged(job, int(frozen.results.split()[3]))
 
     def test_the_page_size_changes_nothing(self):
-        options = next(self.jobs())
+        options = self.jobs[0][0]
         first, *others = (self.directory.job(backend="cpu", page=page, **options) for page in (32, 1024, 16384))
         for job in others:
             self.assert_same_files(job, first)
