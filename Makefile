@@ -47,3 +47,73 @@ $(BUILD)/bin/print_fingerprints: $(call objects,scripts/print_fingerprints.cpp) 
 	$(link)
 
 all: $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS)
+
+# The demo and the tests use a real MadGraph.
+export MADBRIDGE_BUILD := $(BUILD)
+.PHONY: madgraph demo test test-all test-sanitized lint format clean
+
+madgraph:
+	$(PYTHON) scripts/dependencies.py --into $(DEPS) six madgraph
+
+demo: all madgraph
+	MAKEFLAGS= $(PYTHON) scripts/demo.py
+
+UNIT_TEST_OBJECTS := $(call objects,$(wildcard tests/*.cpp tests/*/*.cpp))
+UNIT_LIBRARY := $(BUILD)/unit/SubProcesses/P1_gg_ttxg/libmadbridge.a
+$(UNIT_TEST_OBJECTS): CXXFLAGS := -O0
+$(UNIT_TEST_OBJECTS): | $(DEPS)/catch2.ok
+
+$(DEPS)/catch2.ok:
+	$(PYTHON) scripts/dependencies.py --into $(DEPS) catch2
+	touch $@
+
+$(UNIT_LIBRARY): $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS) | madgraph
+	PYTHONPATH=tests $(PYTHON) -m support.unit_directory
+
+$(BUILD)/bin/unit_tests: $(UNIT_TEST_OBJECTS) $(COMPILER_OBJECTS) $(UNIT_LIBRARY) \
+    $(addprefix $(MB_BUILD)/SubProcesses/,comparison.o probe/points.o)
+	$(link) $(MB_LIBS)
+
+# ONLY=PATTERN picks test classes by name.
+test: all $(BUILD)/bin/unit_tests
+	$(PYTHON) tests/run.py '$(ONLY)'
+
+test-all: all $(BUILD)/bin/unit_tests
+	$(PYTHON) scripts/dependencies.py --into $(DEPS) lhapdf
+	$(PYTHON) tests/run.py --all
+
+# Fortran never frees its allocatable variables, so leaks are not looked for.
+test-sanitized: madgraph
+	ASAN_OPTIONS=detect_leaks=0 MB_EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' \
+	  MG5_DIR="$${MG5_DIR:-$(abspath $(wildcard $(DEPS)/MG5_aMC))}" PYTHONPATH=$(abspath $(DEPS)/python) \
+	  $(MAKE) BUILD=$(BUILD)/sanitized ONLY='^(Catch2|dy1j_unrecycled|ungrouped_recycled)$$' test
+
+SOURCE_FOLDERS := bridge cli compiler fortran_iface scripts SubProcesses tests
+CXX_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.cpp' -o -name '*.cu')
+TIDY_STAMPS := $(patsubst %.cpp,$(BUILD)/lint/%.tidy,$(filter %.cpp,$(CXX_FILES)))
+LINT_FOLDER := $(BUILD)/unit/SubProcesses/P1_gg_ttxg
+FORTRAN_LINT := gfortran -Wall -Werror -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint
+
+$(BUILD)/lint/%.tidy: %.cpp .clang-tidy $(filter %.h,$(CXX_FILES)) | $(UNIT_LIBRARY) $(DEPS)/catch2.ok
+	clang-tidy --quiet $< -- $(TOOL_FLAGS) -fopenmp -isystem $(MB_CUDA_ROOT)/include \
+	  -isystem $(BUILD)/unit/Source/MadBridge/generated -DMADBRIDGE_TARGET=scalar $(MB_TARGET_scalar)
+	mkdir -p $(@D) && touch $@
+
+# MadEvent's own include files declare parameters that the adapter does not use, and pad their common blocks.
+lint: $(TIDY_STAMPS)
+	clang-format --dry-run --Werror $(CXX_FILES)
+	$(FORTRAN_LINT) -std=f2018 -I. fortran_iface/madbridge.f90 examples/*.f90
+	gfortran -w -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint $(BUILD)/unit/Source/StringCast.f \
+	  $(BUILD)/unit/Source/DiscreteSampler.f
+	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -I$(LINT_FOLDER) SubProcesses/madevent35.f
+	ruff check .
+	ruff format --check .
+	mypy --strict scripts/*.py SubProcesses/*.py
+	shellcheck .ci/run
+
+format:
+	clang-format -i $(CXX_FILES)
+	ruff format .
+
+clean:
+	$(RM) -r $(BUILD)

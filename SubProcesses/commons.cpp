@@ -15,7 +15,9 @@ std::map<std::string, std::span<std::byte>>& sharedVariables() {
 
 }  // namespace
 
-extern "C" void madbridge_share(const char* name, std::byte* address, std::size_t bytes) { sharedVariables()[name] = {address, bytes}; }
+extern "C" void madbridge_share(const char* name, std::byte* address, std::size_t bytes) {
+  sharedVariables()[name] = {address, bytes};
+}
 
 std::span<std::byte> fortranVariable(const std::string& name) {
   if (sharedVariables().empty()) {

@@ -9,8 +9,8 @@ namespace {
 const Stopwatch sinceStart;
 
 void printWork(const char* label, const Counters::Work& work) {
-  std::printf(" [COUNTERS] %-16s : %9.4fs for %8ld events => throughput is %8.2E events/s\n", label, work.seconds, work.events,
-              work.events == 0 ? 0 : static_cast<double>(work.events) / work.seconds);
+  std::printf(" [COUNTERS] %-16s : %9.4fs for %8ld events => throughput is %8.2E events/s\n", label, work.seconds,
+              work.events, work.events == 0 ? 0 : static_cast<double>(work.events) / work.seconds);
 }
 
 }  // namespace
@@ -26,7 +26,8 @@ void Counters::print(double crossSection, bool withRatios) const {
   std::printf(" [XSECTION] Cross section = %.6g\n", crossSection);
   if (withRatios) {
     const auto printRatio = [](const char* label, double excess) {
-      std::printf(" [MERATIOS] ME ratio Bridge/Fortran: %s = %.8f = 1 %c %.1e\n", label, 1 + excess, excess < 0 ? '-' : '+', std::abs(excess));
+      std::printf(" [MERATIOS] ME ratio Bridge/Fortran: %s = %.8f = 1 %c %.1e\n", label, 1 + excess,
+                  excess < 0 ? '-' : '+', std::abs(excess));
     };
     if (ratios > 0) {
       printRatio("MIN", lowestRatio - 1);

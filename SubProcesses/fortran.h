@@ -17,7 +17,7 @@ struct FortranMatrix {
   unsigned polarisedBeams;
   DsigRoutine* dsig;
   SmatrixRoutine* smatrix;
-  /// MATRIX, whose arguments depend on helicity recycling.
+  /// MATRIX, whose arguments depend on helicity recycling. Null if the file has none.
   void (*matrix)();
 };
 
@@ -32,23 +32,25 @@ void onSmatrix(const FortranMatrix& matrix, double* momenta, double* answer);
 
 }  // namespace madbridge
 
-#define MADBRIDGE_WRAP_SMATRIX(suffix, index)                                   \
-  extern "C" madbridge::SmatrixRoutine __real_smatrix##suffix##_;               \
-  extern "C" madbridge::DsigRoutine __real_dsig##suffix##_;                     \
-  extern "C" void matrix##suffix##_();                                          \
+#define MADBRIDGE_WRAP_SMATRIX(suffix, index)                                  \
+  extern "C" madbridge::SmatrixRoutine __real_smatrix##suffix##_;              \
+  extern "C" madbridge::DsigRoutine __real_dsig##suffix##_;                    \
+  extern "C" __attribute__((weak)) void matrix##suffix##_();                   \
   extern "C" void __wrap_smatrix##suffix##_(double* momenta, double* answer) { \
-    madbridge::onSmatrix(madbridge::fortranMatrices[index], momenta, answer);   \
+    madbridge::onSmatrix(madbridge::fortranMatrices[index], momenta, answer);  \
   }
 
-#define MADBRIDGE_WRAP_DSIG(suffix, index)                                                \
+#define MADBRIDGE_WRAP_DSIG(suffix, index)                                               \
   extern "C" double __wrap_dsig##suffix##_(double* momenta, double* weight, int* mode) { \
-    return madbridge::onDsigN(madbridge::fortranMatrices[index], momenta, weight, mode);  \
+    return madbridge::onDsigN(madbridge::fortranMatrices[index], momenta, weight, mode); \
   }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
-void __real_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations, madbridge::DsigRoutine* dsig, int* invariants, int* configs);
-void __real_x_to_f_arg_(int* dimensions, int* config, int* firstConfig, int* lastConfig, int* invariants, double* weight, double* x, double* momenta);
+void __real_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations,
+                         madbridge::DsigRoutine* dsig, int* invariants, int* configs);
+void __real_x_to_f_arg_(int* dimensions, int* config, int* firstConfig, int* lastConfig, int* invariants,
+                        double* weight, double* x, double* momenta);
 madbridge::DsigRoutine __real_dsig_;
 madbridge::Logical __real_pass_point_(double* momenta);
 madbridge::Logical __real_passcuts_(double* momenta);

@@ -14,8 +14,11 @@ namespace {
 Settings readSettings() {
   Settings settings = Settings::read(configuredValue);
   if (&madbridge_needs_gpu != nullptr && (settings.backend == Backend::Auto || !fromEnvironment("MADBRIDGE_BACKEND"))) {
-    settings = Settings::read([](const std::string& variable) { return variable == "MADBRIDGE_BACKEND" ? "cuda" : configuredValue(variable); });
-    if (const std::optional<std::string> obstacle = cudaObstacle(settings)) throw std::runtime_error("gmadevent needs a GPU, but " + *obstacle);
+    settings = Settings::read([](const std::string& variable) {
+      return variable == "MADBRIDGE_BACKEND" ? "cuda" : configuredValue(variable);
+    });
+    if (const std::optional<std::string> obstacle = cudaObstacle(settings))
+      throw std::runtime_error("gmadevent needs a GPU, but " + *obstacle);
   }
   requireAvailable(settings);
   return settings;
@@ -24,13 +27,15 @@ Settings readSettings() {
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations, DsigRoutine* dsig, int* invariants, int* configs) {
+extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations,
+                                    DsigRoutine* dsig, int* invariants, int* configs) {
   orStop([&] {
     const Settings settings = readSettings();
     Counters counters;
     std::optional<Pager> pager;
     if (settings.backend != Backend::Off) {
-      const double leastEvents = *calls * (std::exp2(std::min(*fewestIterations, *mostIterations)) - 1);  // each iteration doubles
+      const double leastEvents =
+          *calls * (std::exp2(std::min(*fewestIterations, *mostIterations)) - 1);  // each iteration doubles
       activePager = &pager.emplace(settings, leastEvents, counters);
     }
     __real_sample_full_(dimensions, calls, mostIterations, fewestIterations, dsig, invariants, configs);

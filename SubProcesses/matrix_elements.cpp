@@ -50,11 +50,12 @@ DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* mo
   State& state = stateOf(matrix);
   if (!state.onKernels) return call;
   if (!state.subprocess) {
-    state.subprocess = std::make_unique<Subprocess>(matrix, settings_, expectedEvents_ / static_cast<double>(states_.size()));
+    state.subprocess =
+        std::make_unique<Subprocess>(matrix, settings_, expectedEvents_ / static_cast<double>(states_.size()));
     const Bridge& bridge = state.subprocess->bridge();
     madbridge_flush_log();
-    std::printf(" [MADBRIDGE] %s runs on %s (%s), in pages of %d\n", bridge.schedule().name.c_str(), nameOf(bridge.backend().backend).data(),
-                bridge.backend().reason.c_str(), settings_.page);
+    std::printf(" [MADBRIDGE] %s runs on %s (%s), in pages of %d\n", bridge.schedule().name.c_str(),
+                nameOf(bridge.backend().backend).data(), bridge.backend().reason.c_str(), settings_.page);
     std::fflush(stdout);
   }
   // Only the good helicities tell the mirrors apart.
@@ -110,11 +111,15 @@ void MatrixElements::compare(const DeferredCall& call, double* momenta, double a
   if (state.compared == comparedAtStart) return;
   ++state.compared;
   const double* jamp2 = &call.batch->jamp2[call.index * flows];
-  if (agrees({{answer}, {jamp2, jamp2 + flows}}, reference, {momenta, 4 * static_cast<std::size_t>(commons_.legs)}, commons_.incoming, fortran)) return;
+  if (agrees({{answer}, {jamp2, jamp2 + flows}}, reference, {momenta, 4 * static_cast<std::size_t>(commons_.legs)},
+             commons_.incoming, fortran))
+    return;
   std::ostringstream message;
   message.precision(12);
-  message << "the kernels and the Fortran disagree on " << subprocess.bridge().schedule().name << ": the ME is " << answer << " against " << reference[0][0]
-          << ", and JAMP2 differs by " << deviation({jamp2, flows}, reference[1]) << ". Run madbridge check; MADBRIDGE_BACKEND=fortran avoids the kernels";
+  message << "the kernels and the Fortran disagree on " << subprocess.bridge().schedule().name << ": the ME is "
+          << answer << " against " << reference[0][0] << ", and JAMP2 differs by "
+          << deviation({jamp2, flows}, reference[1])
+          << ". Run madbridge check; MADBRIDGE_BACKEND=fortran avoids the kernels";
   throw std::runtime_error(message.str());
 }
 

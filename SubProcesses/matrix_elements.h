@@ -48,7 +48,9 @@ class MatrixElements {
     /// The largest ME so far, in the order of the events and so whatever the page size.
     double largest = 0;
 
-    void note(double matrixElement) { largest = std::isfinite(matrixElement) ? std::max(largest, std::abs(matrixElement)) : largest; }
+    void note(double matrixElement) {
+      largest = std::isfinite(matrixElement) ? std::max(largest, std::abs(matrixElement)) : largest;
+    }
   };
 
   State& stateOf(const FortranMatrix& matrix) { return states_[&matrix - fortranMatrices]; }

@@ -9,12 +9,14 @@ namespace {
 constexpr int generatingMode = 0;  // DSIG's other modes set up, report, or compute PDFs or MEs alone
 /// sample_put_point gives up on an iteration after this many trials for each event that it wants.
 constexpr long mostTrialsPerEvent = 200;
-/// A trial draws fewer than 64 random numbers, so RANMAR's counter, with its period of 2^24 - 3, cannot repeat in a page.
+/// A trial draws fewer than 64 random numbers, so RANMAR's counter, with its period of 2^24 - 3, cannot repeat in a
+/// page.
 constexpr std::size_t mostQueuedTrials = 1 << 18;
 
 std::span<double> leptonDensitiesInUse() {
   const std::span<char> label = fortranArray<char>("PDLABEL");
-  return std::string_view(label.data(), label.size()) == "dressed" ? fortranArray<double>("EE_COMPONENTS") : std::span<double>();
+  return std::string_view(label.data(), label.size()) == "dressed" ? fortranArray<double>("EE_COMPONENTS")
+                                                                   : std::span<double>();
 }
 
 }  // namespace
@@ -22,15 +24,22 @@ std::span<double> leptonDensitiesInUse() {
 Pager* activePager = nullptr;
 
 Pager::Pager(const Settings& settings, double expectedEvents, Counters& counters)
-    : settings_(settings), matrixElements_(settings, expectedEvents, counters),
+    : settings_(settings),
+      matrixElements_(settings, expectedEvents, counters),
       trialLayout_{"HEL_PICKED", "HEL_JACOBIAN", "EE_PICKED", "EE_JACOBIAN", "CUTSDONE", "CUTSPASSED", "NB_PASS_CUTS"},
-      eventLayout_{"XBK", "Q2FACT", "SCALE", "CM_RAP", "G", "MU_R", "IMIRROR", "IPROC", "ICONFIG", "SUBDIAG", "IB", "LASTBIN", "ONBW", "ISBW",
-                   "ICLUSTER", "IGRAPHS(1)", "PT2IJCL", "PTCLUS", "OMX_EE", "CUT_MOMENTA", "N_QCD", "N_ALPSEM", "N_PDFRW", "I_PDGPDF", "S_SCALE",
-                   "S_QALPS", "S_XPDF", "S_QPDF", "S_RWFACT"},
+      eventLayout_{"XBK",     "Q2FACT",  "SCALE",  "CM_RAP",      "G",       "MU_R",     "IMIRROR",  "IPROC",
+                   "ICONFIG", "SUBDIAG", "IB",     "LASTBIN",     "ONBW",    "ISBW",     "ICLUSTER", "IGRAPHS(1)",
+                   "PT2IJCL", "PTCLUS",  "OMX_EE", "CUT_MOMENTA", "N_QCD",   "N_ALPSEM", "N_PDFRW",  "I_PDGPDF",
+                   "S_SCALE", "S_QALPS", "S_XPDF", "S_QPDF",      "S_RWFACT"},
       randomLayout_{"RANU", "RANC", "IRANMR", "JRANMR"},
-      eventsWanted_(fortranScalar<int>("EVENTS")), eventsDone_(fortranScalar<int>("NON_ZERO")), trialsDone_(fortranScalar<int>("KN")),
-      iteration_(fortranScalar<int>("CUR_IT")), randomCounter_(fortranScalar<double>("RANC")), leptonDensities_(leptonDensitiesInUse()),
-      momentumCount_(4 * fortranArray<double>("PMASS").size()), pageLimit_(settings.page) {}
+      eventsWanted_(fortranScalar<int>("EVENTS")),
+      eventsDone_(fortranScalar<int>("NON_ZERO")),
+      trialsDone_(fortranScalar<int>("KN")),
+      iteration_(fortranScalar<int>("CUR_IT")),
+      randomCounter_(fortranScalar<double>("RANC")),
+      leptonDensities_(leptonDensitiesInUse()),
+      momentumCount_(4 * fortranArray<double>("PMASS").size()),
+      pageLimit_(settings.page) {}
 
 template <class Action>
 auto Pager::inMode(Mode mode, Action action) {
@@ -44,7 +53,9 @@ template <class Compute>
 double Pager::taped(Compute compute) {
   if (mode_ == Mode::Replay) {
     const std::size_t end = nextEvent_ < events_.size() ? events_[nextEvent_].tapeStart : tape_.size();
-    if (nextOnTape_ == end) throw std::runtime_error("the calls that DSIG makes depend on the ME, so it cannot be paged; use MADBRIDGE_BACKEND=off");
+    if (nextOnTape_ == end)
+      throw std::runtime_error(
+          "the calls that DSIG makes depend on the ME, so it cannot be paged; use MADBRIDGE_BACKEND=off");
     return tape_[nextOnTape_++];
   }
   const double value = inMode(Mode::Live, compute);
@@ -53,7 +64,8 @@ double Pager::taped(Compute compute) {
 }
 
 bool Pager::canPage() const {
-  return started_ && fortranScalar<int>("CONFIGS") == 1 && fortranScalar<Logical>("INIT_MODE") == 0 && madbridge_grids_are_settled(groupedSubprocesses);
+  return started_ && fortranScalar<int>("CONFIGS") == 1 && fortranScalar<Logical>("INIT_MODE") == 0 &&
+         madbridge_grids_are_settled(groupedSubprocesses);
 }
 
 /// An iteration's end changes the grid, so no trial may be queued behind one that could end it.
@@ -61,7 +73,8 @@ bool Pager::hasRoom() const {
   const long events = std::ssize(events_), trials = std::ssize(trials_);
   if (events > 0 && !events_.back().call) return false;
   constexpr int eventsToGiveUpWith = 5;
-  const bool mayGiveUp = trialsDone_ + trials > mostTrialsPerEvent * eventsWanted_ && eventsDone_ + events > eventsToGiveUpWith;
+  const bool mayGiveUp =
+      trialsDone_ + trials > mostTrialsPerEvent * eventsWanted_ && eventsDone_ + events > eventsToGiveUpWith;
   return !mayGiveUp && events < std::min(pageLimit_, eventsWanted_ - eventsDone_) && trials_.size() < mostQueuedTrials;
 }
 
@@ -100,7 +113,8 @@ void Pager::xToFArg(const PointRequest& request) {
     return;
   }
   if (!replaying_) fill(request);
-  if (iteration_ != pageIteration_) throw std::runtime_error("an iteration ended in the middle of a page; use MADBRIDGE_BACKEND=off");
+  if (iteration_ != pageIteration_)
+    throw std::runtime_error("an iteration ended in the middle of a page; use MADBRIDGE_BACKEND=off");
   replaying_ = true;
   const Trial& trial = trials_[nextTrial_];
   trialLayout_.restore(trialStates_, nextTrial_++);
@@ -111,16 +125,20 @@ void Pager::xToFArg(const PointRequest& request) {
   std::copy_n(point + momentumCount_, xCount_, request.x);
 }
 
-Logical Pager::passPoint(double* momenta) { return replaying_ ? static_cast<Logical>(trials_[nextTrial_ - 1].hasEvent) : __real_pass_point_(momenta); }
+Logical Pager::passPoint(double* momenta) {
+  return replaying_ ? static_cast<Logical>(trials_[nextTrial_ - 1].hasEvent) : __real_pass_point_(momenta);
+}
 
 double Pager::dsig(double* momenta, double* weight, int* mode) {
   if (*mode == generatingMode && replaying_) return replay(weight, mode);
-  if (*mode == generatingMode && filling_ && !groupedSubprocesses) return record(fortranMatrices[0], momenta, weight, mode);
+  if (*mode == generatingMode && filling_ && !groupedSubprocesses)
+    return record(fortranMatrices[0], momenta, weight, mode);
   return __real_dsig_(momenta, weight, mode);
 }
 
 double Pager::dsigN(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
-  return *mode == generatingMode && filling_ ? record(matrix, momenta, weight, mode) : matrix.dsig(momenta, weight, mode);
+  return *mode == generatingMode && filling_ ? record(matrix, momenta, weight, mode)
+                                             : matrix.dsig(momenta, weight, mode);
 }
 
 double Pager::record(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
@@ -155,7 +173,8 @@ void Pager::smatrix(const FortranMatrix& matrix, double* momenta, double* answer
     return;
   }
   if (mode_ == Mode::Live || !events_[nextEvent_ - 1].call) {
-    if (std::exchange(mode_, Mode::Live) == Mode::Replay) update_as_param_();  // earlier events have left their couplings
+    if (std::exchange(mode_, Mode::Live) == Mode::Replay)
+      update_as_param_();  // earlier events have left their couplings
     matrixElements_.callFortran(matrix, momenta, answer);
     return;
   }
@@ -189,7 +208,9 @@ float Pager::xran1(int* seed) {
   return preset ? static_cast<float>(*preset) : __real_xran1_(seed);
 }
 
-Logical Pager::passCuts(double* momenta) { return mode_ == Mode::Replay ? 1 : inMode(Mode::Live, [&] { return __real_passcuts_(momenta); }); }
+Logical Pager::passCuts(double* momenta) {
+  return mode_ == Mode::Replay ? 1 : inMode(Mode::Live, [&] { return __real_passcuts_(momenta); });
+}
 
 double Pager::pdg2pdf(int* beamType, int* particle, int* beam, double* x, double* scale) {
   const double density = taped([&] { return __real_pdg2pdf_(beamType, particle, beam, x, scale); });
@@ -197,7 +218,9 @@ double Pager::pdg2pdf(int* beamType, int* particle, int* beam, double* x, double
   return density;
 }
 
-double Pager::rewgt(double* momenta) { return isSkipping() ? 1 : taped([&] { return __real_rewgt_(momenta); }); }
+double Pager::rewgt(double* momenta) {
+  return isSkipping() ? 1 : taped([&] { return __real_rewgt_(momenta); });
+}
 
 double Pager::customBias(double* momenta, double* weight, int* process) {
   return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] { return __real_custom_bias_(momenta, weight, process); });

@@ -9,7 +9,9 @@ struct PointRequest {
   int *dimensions, *config, *firstConfig, *lastConfig, *invariants;
   double *weight, *x, *momenta;
 
-  void generate(double* pointWeight) const { __real_x_to_f_arg_(dimensions, config, firstConfig, lastConfig, invariants, pointWeight, x, momenta); }
+  void generate(double* pointWeight) const {
+    __real_x_to_f_arg_(dimensions, config, firstConfig, lastConfig, invariants, pointWeight, x, momenta);
+  }
 };
 
 /// Pages MadEvent's scalar event loop from outside, and keeps its stream of random numbers.

@@ -22,7 +22,8 @@ int mirrorCount() { return groupedSubprocesses ? 2 : 1; }
 /// As the format (20I5) writes them.
 std::string helicityText(std::span<const int> helicities, std::size_t length) {
   std::string text;
-  for (const int helicity : helicities) text += std::string(5 - std::to_string(helicity).size(), ' ') + std::to_string(helicity);
+  for (const int helicity : helicities)
+    text += std::string(5 - std::to_string(helicity).size(), ' ') + std::to_string(helicity);
   text.resize(length, ' ');
   return text;
 }
@@ -31,7 +32,9 @@ std::string helicityText(std::span<const int> helicities, std::size_t length) {
 
 bool isRecycled(const FortranMatrix& matrix) { return recycledTable(matrix.number).has_value(); }
 
-bool samplesHelicity(const FortranMatrix& matrix, const MatrixCommons& commons) { return commons.sampledHelicities != 0 && !isRecycled(matrix); }
+bool samplesHelicity(const FortranMatrix& matrix, const MatrixCommons& commons) {
+  return commons.sampledHelicities != 0 && !isRecycled(matrix);
+}
 
 bool isWarmedUp(const FortranMatrix& matrix, const MatrixCommons& commons, long calls) {
   constexpr int callsOfItsOwn = 10;
@@ -60,14 +63,16 @@ Subprocess::Subprocess(const FortranMatrix& fortran, const Settings& settings, d
     if (rest.size() >= legs && std::ranges::equal(rest.first(legs), combination)) recycled_.push_back(h);
   }
   if (recycled_.size() * legs != recycled.size()) {
-    throw std::runtime_error("matrix" + std::to_string(fortran.number) + "_optim.f lists helicities that its source file does not have, or not in their order");
+    throw std::runtime_error("matrix" + std::to_string(fortran.number) +
+                             "_optim.f lists helicities that its source file does not have, or not in their order");
   }
 }
 
 std::vector<int> Subprocess::summedHelicities(int mirror) const {
   if (isRecycled(fortran_)) return recycled_;
   const int count = bridge_.schedule().helicityCount();
-  const Logical* good = block_goodhel_ + mirrorCount() + static_cast<std::ptrdiff_t>(groupedSubprocesses ? mirror - 1 : 0) * count;
+  const Logical* good =
+      block_goodhel_ + mirrorCount() + static_cast<std::ptrdiff_t>(groupedSubprocesses ? mirror - 1 : 0) * count;
   std::vector<int> summed;
   for (int h = 0; h < count; ++h) {
     if (good[h] != 0) summed.push_back(h);
@@ -103,13 +108,16 @@ void Subprocess::append(EventBatch& batch, const double* momenta, double random)
     batch.couplings.push_back(coupling.size() == 2 ? coupling[1] : 0);
   }
   batch.random.push_back(random);
-  batch.channels.push_back(groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config]);
+  batch.channels.push_back(groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1]
+                                               : commons_.diagramOfConfig[commons_.config]);
   if (samplesHelicity(fortran_, commons_)) batch.sampled.push_back(commons_.pickedHelicity);
   const ChannelWeight kind = channelWeight();
-  const bool usesOwnCut = kind == ChannelWeight::Amplitudes ? groupedSubprocesses && commons_.tmin != -1
-                                                            : kind == ChannelWeight::Propagators && !bridge_.hasPropagatorWeights();
+  const bool usesOwnCut = kind == ChannelWeight::Amplitudes
+                              ? groupedSubprocesses && commons_.tmin != -1
+                              : kind == ChannelWeight::Propagators && !bridge_.hasPropagatorWeights();
   if (!usesOwnCut) return;
-  for (const int configuration : bridge_.schedule().configurations) batch.factors.push_back(get_channel_cut_(momenta, &configuration));
+  for (const int configuration : bridge_.schedule().configurations)
+    batch.factors.push_back(get_channel_cut_(momenta, &configuration));
 }
 
 void Subprocess::evaluate(EventBatch& batch) {
@@ -130,15 +138,17 @@ void Subprocess::evaluate(EventBatch& batch) {
   batch.jamp2.resize(count * flowCount());
   batch.shares.resize(batch.wantsShares && batch.sampled.empty() ? count * summed.size() : 0);
   const auto ifAny = [](auto& column) { return column.empty() ? nullptr : column.data(); };
-  bridge_.evaluate({batch.size(), batch.momenta.data(), batch.couplings.data(), batch.channels.data(), batch.random.data(), ifAny(batch.factors),
-                    ifAny(batch.sampled), batch.matrixElements.data(), batch.weights.data(), batch.helicities.data(), batch.jamp2.data(), ifAny(batch.shares)});
+  bridge_.evaluate({batch.size(), batch.momenta.data(), batch.couplings.data(), batch.channels.data(),
+                    batch.random.data(), ifAny(batch.factors), ifAny(batch.sampled), batch.matrixElements.data(),
+                    batch.weights.data(), batch.helicities.data(), batch.jamp2.data(), ifAny(batch.shares)});
 }
 
 void Subprocess::restore(const EventBatch& batch, int event) const {
   for (std::size_t i = 0; i < couplings_.size(); ++i) {
     std::copy_n(&batch.couplings[2 * (event * couplings_.size() + i)], couplings_[i].size(), couplings_[i].begin());
   }
-  (groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config]) = batch.channels[event];
+  (groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config]) =
+      batch.channels[event];
 }
 
 double Subprocess::answer(const EventBatch& batch, int event) const {

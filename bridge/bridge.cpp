@@ -28,7 +28,10 @@ void require(bool condition, const char* otherwise) {
 }  // namespace
 
 Bridge::Bridge(Schedule schedule, const Settings& settings, double expectedEvents)
-    : schedule_(std::move(schedule)), settings_(settings), uniforms_(schedule_.uniforms), hasParameters_(schedule_.parameters.empty()) {
+    : schedule_(std::move(schedule)),
+      settings_(settings),
+      uniforms_(schedule_.uniforms),
+      hasParameters_(schedule_.parameters.empty()) {
   setHelicities(std::vector(schedule_.helicityCount(), true), std::vector(schedule_.helicityCount(), 1.));
   for (const int diagram : schedule_.diagrams) {
     isChannel_.resize(std::max<std::size_t>(isChannel_.size(), diagram + 1));
@@ -50,7 +53,8 @@ void Bridge::setParameters(std::span<const double> values) {
 }
 
 void Bridge::setHelicities(const std::vector<bool>& summed, std::span<const double> weights) {
-  require(std::ssize(summed) == schedule_.helicityCount() && weights.size() == summed.size(), "the number of helicities is not the process's");
+  require(std::ssize(summed) == schedule_.helicityCount() && weights.size() == summed.size(),
+          "the number of helicities is not the process's");
   summed_ = summed;
   for (std::size_t h = 0; h < summed.size(); ++h) {
     uniforms_[schedule_.helicitySwitchAt[h]] = summed[h] ? 1 : 0;
@@ -60,16 +64,22 @@ void Bridge::setHelicities(const std::vector<bool>& summed, std::span<const doub
 
 void Bridge::validate(const EventPage& page) const {
   if (page.count < 0 || page.count > settings_.page) {
-    throw std::invalid_argument("a page of " + std::to_string(page.count) + " events does not fit MADBRIDGE_PAGE=" + std::to_string(settings_.page));
+    throw std::invalid_argument("a page of " + std::to_string(page.count) +
+                                " events does not fit MADBRIDGE_PAGE=" + std::to_string(settings_.page));
   }
   require(hasParameters_, "the masses and widths have not been set");
-  require(page.momenta != nullptr && (page.couplings != nullptr || schedule_.couplings.empty()), "the momenta or the couplings are missing");
+  require(page.momenta != nullptr && (page.couplings != nullptr || schedule_.couplings.empty()),
+          "the momenta or the couplings are missing");
   require(page.random != nullptr || page.sampledHelicities != nullptr, "the random numbers are missing");
-  require(page.matrixElements != nullptr && page.weights != nullptr && page.helicities != nullptr && page.jamp2 != nullptr, "an array for results is missing");
-  require(page.shares == nullptr || page.sampledHelicities == nullptr, "there are no shares when one helicity is sampled");
+  require(
+      page.matrixElements != nullptr && page.weights != nullptr && page.helicities != nullptr && page.jamp2 != nullptr,
+      "an array for results is missing");
+  require(page.shares == nullptr || page.sampledHelicities == nullptr,
+          "there are no shares when one helicity is sampled");
   if (page.sampledHelicities != nullptr) {
     const auto exists = [&](int helicity) { return helicity >= 1 && helicity <= schedule_.helicityCount(); };
-    require(std::all_of(page.sampledHelicities, page.sampledHelicities + page.count, exists), "a sampled helicity is out of range");
+    require(std::all_of(page.sampledHelicities, page.sampledHelicities + page.count, exists),
+            "a sampled helicity is out of range");
   }
   if (channelWeight_ == ChannelWeight::None) return;
   require(page.channels != nullptr, "the channels are missing");
@@ -86,9 +96,11 @@ Request Bridge::requestFor(const EventPage& page) const {
   Request request{page.sampledHelicities != nullptr, std::nullopt, page.shares != nullptr, {}};
   if (!request.sampled) request.helicities = summed_;
   const bool supplied = page.channelFactors != nullptr;
-  if (channelWeight_ == ChannelWeight::Propagators) request.weight = supplied ? WeightPath::Factors : WeightPath::Propagators;
+  if (channelWeight_ == ChannelWeight::Propagators)
+    request.weight = supplied ? WeightPath::Factors : WeightPath::Propagators;
   if (channelWeight_ != ChannelWeight::Amplitudes) return request;
-  const bool densities = !request.sampled && schedule_.summed.weights[static_cast<int>(WeightPath::Densities)].source != Operand::absent &&
+  const bool densities = !request.sampled &&
+                         schedule_.summed.weights[static_cast<int>(WeightPath::Densities)].source != Operand::absent &&
                          std::ranges::all_of(schedule_.densitySwitches, [&](int at) { return uniforms_[at] != 0; });
   request.weight = supplied ? WeightPath::ScaledAmplitudes : densities ? WeightPath::Densities : WeightPath::Amplitudes;
   return request;
@@ -100,7 +112,8 @@ Engine& Bridge::engineFor(const Request& request) {
   std::unique_ptr<Engine>& engine = engines_[request];
   if (!engine) {
     const TaskSelection selection(schedule_, request);
-    engine = backend_.backend == Backend::Cuda ? makeCudaEngine(selection, settings_) : makeCpuEngine(selection, backend_.backend, settings_.threads);
+    engine = backend_.backend == Backend::Cuda ? makeCudaEngine(selection, settings_)
+                                               : makeCpuEngine(selection, backend_.backend, settings_.threads);
   }
   return *engine;
 }
@@ -115,13 +128,16 @@ void Bridge::refineWeights(const EnginePage& page, Request request) {
     channels.push_back(page.channels[event]);
     for (int input = 0; input < inputCount; ++input) {
       const std::ptrdiff_t width = page.inputs[input] == nullptr ? 0 : schedule_.inputSlots(static_cast<Input>(input));
-      inputs[input].insert(inputs[input].end(), page.inputs[input] + event * width, page.inputs[input] + (event + 1) * width);
+      inputs[input].insert(inputs[input].end(), page.inputs[input] + event * width,
+                           page.inputs[input] + (event + 1) * width);
     }
   }
   std::vector<double> weights(events.size()), unused(events.size() * (1 + schedule_.summed.jamp2.size()));
   std::vector<int> choices(events.size());
   std::vector<std::uint8_t> flags(events.size());
-  EnginePage few{static_cast<int>(events.size()), {}, channels.data(), unused.data(), weights.data(), choices.data(), flags.data(), &unused[events.size()]};
+  EnginePage few{
+      static_cast<int>(events.size()), {}, channels.data(), unused.data(), weights.data(), choices.data(), flags.data(),
+      &unused[events.size()]};
   for (int input = 0; input < inputCount; ++input) few.inputs[input] = inputs[input].data();
   request.weight = WeightPath::Amplitudes;
   request.shares = false;
@@ -136,18 +152,28 @@ void Bridge::evaluate(const EventPage& page) {
   const Request request = requestFor(page);
   labels_.clear();
   for (int event = 0; event < page.count && request.sampled; ++event) {
-    const auto first = schedule_.helicities.begin() + static_cast<std::ptrdiff_t>(page.sampledHelicities[event] - 1) * schedule_.legs;
+    const auto first =
+        schedule_.helicities.begin() + static_cast<std::ptrdiff_t>(page.sampledHelicities[event] - 1) * schedule_.legs;
     labels_.insert(labels_.end(), first, first + schedule_.legs);
   }
   flags_.resize(page.count);
-  const EnginePage work{page.count, {page.momenta, page.couplings, nullptr, page.random, request.sampled ? labels_.data() : nullptr, page.channelFactors},
-                        page.channels, page.matrixElements, page.weights, page.helicities, flags_.data(), page.jamp2, page.shares};
+  const EnginePage work{page.count,
+                        {page.momenta, page.couplings, nullptr, page.random, request.sampled ? labels_.data() : nullptr,
+                         page.channelFactors},
+                        page.channels,
+                        page.matrixElements,
+                        page.weights,
+                        page.helicities,
+                        flags_.data(),
+                        page.jamp2,
+                        page.shares};
   engineFor(request).run(work, uniforms_);
 
   unsigned anyFlags = 0;
   for (const std::uint8_t flag : flags_) anyFlags |= flag;
   if ((anyFlags & CouplingMismatch) != 0) {
-    throw std::runtime_error("the couplings of " + schedule_.name + " break a relation that Source/MODEL gives them, and that the kernels rely on");
+    throw std::runtime_error("the couplings of " + schedule_.name +
+                             " break a relation that Source/MODEL gives them, and that the kernels rely on");
   }
   if ((anyFlags & ImpreciseWeight) != 0) refineWeights(work, request);
   if (!request.weight) std::fill_n(page.weights, page.count, 1.);
@@ -158,7 +184,8 @@ void Bridge::evaluate(const EventPage& page) {
       helicity = page.sampledHelicities[event];
       page.matrixElements[event] *= uniforms_[schedule_.helicityWeightAt[helicity - 1]];
     } else {
-      helicity = std::abs(page.matrixElements[event]) > 0 && helicity < std::ssize(candidates) ? candidates[helicity] + 1 : 0;
+      helicity =
+          std::abs(page.matrixElements[event]) > 0 && helicity < std::ssize(candidates) ? candidates[helicity] + 1 : 0;
     }
   }
 }

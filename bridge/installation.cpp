@@ -28,7 +28,8 @@ bool hasLinkedSchedule(int subprocess) { return findSchedule(subprocess) != null
 
 Schedule linkedSchedule(int subprocess) {
   const LinkedSchedule* entry = findSchedule(subprocess);
-  if (entry == nullptr) throw std::invalid_argument("this program has no kernels for subprocess " + std::to_string(subprocess));
+  if (entry == nullptr)
+    throw std::invalid_argument("this program has no kernels for subprocess " + std::to_string(subprocess));
   return parseSchedule({entry->begin, entry->end});
 }
 

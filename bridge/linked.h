@@ -19,6 +19,6 @@ extern const LinkedDefault linkedDefaults[];
 }  // namespace madbridge
 
 /// Places a file's bytes between the symbols `name` and `name`End.
-#define MADBRIDGE_EMBED(name, file)                                                                          \
+#define MADBRIDGE_EMBED(name, file)                                                          \
   asm(".pushsection .rodata\n" #name ":\n.incbin \"" file "\"\n" #name "End:\n.popsection"); \
   extern "C" __attribute__((visibility("hidden"))) const char name[], name##End[]

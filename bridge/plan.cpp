@@ -71,13 +71,14 @@ int digitSum(int number, int base) {
 TaskSelection::TaskSelection(const Schedule& schedule, const Request& request) : schedule_(schedule) {
   const Results& results = request.sampled ? schedule.sampled : schedule.summed;
   outputs_ = {results.matrixElement, request.weight ? results.weights[static_cast<int>(*request.weight)] : Operand{},
-              request.sampled ? Operand{} : results.choice, request.weight == WeightPath::Densities ? results.imprecise : Operand{},
-              schedule.couplingMismatch};
+              request.sampled ? Operand{} : results.choice,
+              request.weight == WeightPath::Densities ? results.imprecise : Operand{}, schedule.couplingMismatch};
   outputs_.insert(outputs_.end(), results.jamp2.begin(), results.jamp2.end());
   if (request.shares) outputs_.insert(outputs_.end(), results.shares.begin(), results.shares.end());
 
   std::vector<char> switchedOn(schedule.uniforms.size()), needed(schedule.tasks.size());
-  for (std::size_t h = 0; h < request.helicities.size(); ++h) switchedOn[schedule.helicitySwitchAt[h]] = static_cast<char>(request.helicities[h]);
+  for (std::size_t h = 0; h < request.helicities.size(); ++h)
+    switchedOn[schedule.helicitySwitchAt[h]] = static_cast<char>(request.helicities[h]);
   const auto need = [&](Operand operand) {
     if (operand.source >= 0) needed[operand.source] = 1;
   };
@@ -94,21 +95,24 @@ TaskSelection::TaskSelection(const Schedule& schedule, const Request& request) :
 }
 
 double TaskSelection::flopsPerEvent() const {
-  return std::accumulate(tasks_.begin(), tasks_.end(), 0., [&](double sum, int index) { return sum + schedule_.tasks[index].flops; });
+  return std::accumulate(tasks_.begin(), tasks_.end(), 0.,
+                         [&](double sum, int index) { return sum + schedule_.tasks[index].flops; });
 }
 
 Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(selection.flowCount()) {
   const Schedule& schedule = selection.schedule();
   const std::vector<int>& levels = layout.levels;
   std::vector<int> order = selection.tasks();
-  if (!levels.empty()) std::ranges::stable_sort(order, {}, [&](int i) { return std::pair(levels[i], schedule.tasks[i].kernel); });
+  if (!levels.empty())
+    std::ranges::stable_sort(order, {}, [&](int i) { return std::pair(levels[i], schedule.tasks[i].kernel); });
 
   // A guarded task that does not run has one slot, so its readers all get slot 0.
   std::vector<int> firstSlots(schedule.tasks.size()), readers(schedule.tasks.size());
   const auto countReader = [&](Operand operand) {
     if (operand.source >= 0) ++readers[operand.source];
     for (int i = 0; i < inputCount; ++i) {
-      if (operand.source == Operand::sourceOf(static_cast<Input>(i))) inputs[i].slots = schedule.inputSlots(static_cast<Input>(i));
+      if (operand.source == Operand::sourceOf(static_cast<Input>(i)))
+        inputs[i].slots = schedule.inputSlots(static_cast<Input>(i));
     }
   };
   for (const int index : order) std::ranges::for_each(schedule.operandsOf(schedule.tasks[index]), countReader);
@@ -119,7 +123,9 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
   for (int i = 0; i < inputCount; ++i) inputs[i].firstSlot = allocate(i % layout.columns, inputs[i].slots);
   const auto slotOf = [&](Operand operand) {
     if (operand.source == Operand::absent) return 0;
-    return operand.offset * layout.columns + (operand.source >= 0 ? firstSlots[operand.source] : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
+    return operand.offset * layout.columns + (operand.source >= 0
+                                                  ? firstSlots[operand.source]
+                                                  : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
   };
 
   std::vector<int> dead;
@@ -128,7 +134,8 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
     const Task& task = schedule.tasks[index];
     if (levels.empty() || levels[index] != level) {
       for (const int finished : dead) {
-        memory[firstSlots[finished] % layout.columns].release(firstSlots[finished] / layout.columns, schedule.tasks[finished].slots);
+        memory[firstSlots[finished] % layout.columns].release(firstSlots[finished] / layout.columns,
+                                                              schedule.tasks[finished].slots);
       }
       dead.clear();
       level = levels.empty() ? 0 : levels[index];
@@ -136,12 +143,16 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
     if (batches.empty() || batches.back().kernel != task.kernel || batches.back().level != level) {
       batches.push_back({task.kernel, 0, static_cast<int>(arguments.size()), 1 + task.operandCount, level, task.flops});
     }
-    if (batches.back().taskCount++ == 0) firstColumn = static_cast<int>(std::ranges::min_element(memory, {}, &SlotAllocator::used) - memory.begin());
-    firstSlots[index] = allocate((firstColumn + digitSum(batches.back().taskCount - 1, layout.columns)) % layout.columns, task.slots);
+    if (batches.back().taskCount++ == 0)
+      firstColumn = static_cast<int>(std::ranges::min_element(memory, {}, &SlotAllocator::used) - memory.begin());
+    firstSlots[index] =
+        allocate((firstColumn + digitSum(batches.back().taskCount - 1, layout.columns)) % layout.columns, task.slots);
     arguments.push_back(firstSlots[index] * layout.slotSize);
     for (const Operand operand : schedule.operandsOf(task)) {
-      arguments.push_back(operand.source == Operand::uniforms ? operand.offset * layout.uniformSize : slotOf(operand) * layout.slotSize);
-      if (operand.source >= 0 && --readers[operand.source] == 0 && firstSlots[operand.source] != 0) dead.push_back(operand.source);
+      arguments.push_back(operand.source == Operand::uniforms ? operand.offset * layout.uniformSize
+                                                              : slotOf(operand) * layout.slotSize);
+      if (operand.source >= 0 && --readers[operand.source] == 0 && firstSlots[operand.source] != 0)
+        dead.push_back(operand.source);
     }
   }
   for (const SlotAllocator& column : memory) slots = std::max(slots, column.end() * layout.columns);

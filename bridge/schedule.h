@@ -95,7 +95,9 @@ struct Schedule {
 
   int helicityCount() const { return static_cast<int>(helicities.size()) / legs; }
   int inputSlots(Input input) const;
-  std::span<const Operand> operandsOf(const Task& task) const { return std::span(operands).subspan(task.firstOperand, task.operandCount); }
+  std::span<const Operand> operandsOf(const Task& task) const {
+    return std::span(operands).subspan(task.firstOperand, task.operandCount);
+  }
 };
 
 std::string serialise(const Schedule& schedule);

@@ -9,7 +9,8 @@
 namespace madbridge {
 namespace {
 
-constexpr std::array<std::string_view, 9> backendNames{"auto", "cpu", "avx512", "avx2", "sse4", "scalar", "cuda", "fortran", "off"};
+constexpr std::array<std::string_view, 9> backendNames{"auto",   "cpu",  "avx512",  "avx2", "sse4",
+                                                       "scalar", "cuda", "fortran", "off"};
 constexpr int warpSize = 32;
 constexpr int maxThreads = 1024;
 
@@ -25,7 +26,9 @@ class Variable {
  public:
   Variable(std::string name, const Settings::Lookup& lookup) : name_(std::move(name)), text_(lookup(name_)) {}
 
-  [[noreturn]] void reject(const std::string& reason) const { throw std::invalid_argument(name_ + "=" + text_.value_or("") + " " + reason); }
+  [[noreturn]] void reject(const std::string& reason) const {
+    throw std::invalid_argument(name_ + "=" + text_.value_or("") + " " + reason);
+  }
 
   std::optional<int> integer(int lowest, int highest) const {
     if (!text_) return std::nullopt;
@@ -87,9 +90,10 @@ Settings Settings::read(const Lookup& lookup) {
   const Variable page("MADBRIDGE_PAGE", lookup);
   settings.page = page.integer(1, NB_PAGE_MAX).value_or(NB_PAGE_LOOP);
   if (const int width = widthOf(settings.backend), below = settings.page / width * width; below != settings.page) {
-    page.reject("is not a multiple of " + std::to_string(width) + ", " +
-                (width == warpSize ? "the GPU warp size" : "the SIMD width of " + std::string(nameOf(settings.backend))) + "; use " +
-                (below > 0 ? std::to_string(below) + " or " : "") + std::to_string(below + width));
+    page.reject(
+        "is not a multiple of " + std::to_string(width) + ", " +
+        (width == warpSize ? "the GPU warp size" : "the SIMD width of " + std::string(nameOf(settings.backend))) +
+        "; use " + (below > 0 ? std::to_string(below) + " or " : "") + std::to_string(below + width));
   }
   settings.threads = Variable("MADBRIDGE_THREADS", lookup).integer(1, maxThreads).value_or(1);
   settings.device = Variable("MADBRIDGE_DEVICE", lookup).integer(0, 1023);

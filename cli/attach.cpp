@@ -37,7 +37,9 @@ nlohmann::json mergedSettings(const fs::path& file, const AttachOptions& options
 std::map<std::string, std::string> checkedDefaults(const nlohmann::json& settings) {
   auto defaults = settings["defaults"].get<std::map<std::string, std::string>>();
   std::map<std::string, std::string> known;
-  Settings::read([&](const std::string& variable) { return defaults.contains(variable) ? std::optional(known[variable] = defaults[variable]) : std::nullopt; });
+  Settings::read([&](const std::string& variable) {
+    return defaults.contains(variable) ? std::optional(known[variable] = defaults[variable]) : std::nullopt;
+  });
   for (auto& [variable, value] : known) std::erase_if(value, [](unsigned char c) { return std::isalnum(c) == 0; });
   return known;
 }
@@ -61,16 +63,20 @@ std::vector<fs::path> filesUnder(const fs::path& folder) {
 /// Copies the run-time library's source, and then its objects, which make must find to be newer.
 void installRuntime(const fs::path& destination) {
   const fs::path runtime = ownExecutable().parent_path().parent_path() / "share" / "madbridge";
-  if (!exists(runtime / "vector.inc")) throw std::runtime_error("MadBridge's own files are missing from " + runtime.string());
+  if (!exists(runtime / "vector.inc"))
+    throw std::runtime_error("MadBridge's own files are missing from " + runtime.string());
   const std::vector<fs::path> files = filesUnder(runtime);
   const auto isObject = [](const fs::path& file) { return *file.begin() == "build"; };
-  const auto isCurrent = [&](const fs::path& file) { return exists(destination / file) && readFile(destination / file) == readFile(runtime / file); };
+  const auto isCurrent = [&](const fs::path& file) {
+    return exists(destination / file) && readFile(destination / file) == readFile(runtime / file);
+  };
   if (!std::ranges::all_of(files, [&](const fs::path& file) { return isObject(file) || isCurrent(file); })) {
     for (const char* part : {"build", "bridge", "fortran_iface", "SubProcesses"}) remove_all(destination / part);
   }
   for (const bool objects : {false, true}) {
     for (const fs::path& file : files) {
-      if (isObject(file) == objects && !(objects && exists(destination / file))) writeIfChanged(destination / file, readFile(runtime / file));
+      if (isObject(file) == objects && !(objects && exists(destination / file)))
+        writeIfChanged(destination / file, readFile(runtime / file));
     }
   }
 }
@@ -83,7 +89,8 @@ std::string checksums(const MadEventDirectory& directory, const std::vector<fs::
 
 void removeExecutables(const MadEventDirectory& directory) {
   for (const std::string& folder : directory.folders()) {
-    for (const char* name : {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "libmadbridge.a", "madbridge.mod"}) {
+    for (const char* name :
+         {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "libmadbridge.a", "madbridge.mod"}) {
       remove(directory.subprocesses() / folder / name);
     }
   }
@@ -118,7 +125,8 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
     fmt::print("{}/{}  {}: {}\n", subprocess.folder, subprocess.file, subprocess.process,
                subprocess.obstacle.empty() ? "kernels" : "stays on Fortran. " + subprocess.obstacle);
   }
-  fmt::print("Attached to {}. {} of {} matrix elements run on the kernels.\n", directory.root().string(), compiled, compilation.subprocesses.size());
+  fmt::print("Attached to {}. {} of {} matrix elements run on the kernels.\n", directory.root().string(), compiled,
+             compilation.subprocesses.size());
 }
 
 void detach(const MadEventDirectory& directory) {

@@ -64,7 +64,8 @@ std::string run(const Command& command) {
   const pid_t child = fork();
   if (child == 0) becomeCommand(command, input, output);
   int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) throw std::system_error(errno, std::generic_category(), "cannot run " + command.arguments[0]);
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot run " + command.arguments[0]);
   std::string printed = readFile(output.path());
   if (status == 0) return printed;
   constexpr std::size_t shown = 1500;

@@ -19,17 +19,20 @@ Compilation compileDirectory(const std::filesystem::path& directory, const std::
 
   for (const std::filesystem::path folder : folders) {
     const std::filesystem::path path = directory / "SubProcesses" / folder;
-    for (const char* name : {"genps.f", "coupl.inc", "configs.inc", "props.inc", "config_subproc_map.inc"}) result.sources.push_back(path / name);
+    for (const char* name : {"genps.f", "coupl.inc", "configs.inc", "props.inc", "config_subproc_map.inc"})
+      result.sources.push_back(path / name);
     std::vector<LinkedMatrix> matrices;
     for (const MatrixFiles& files : findMatrixFiles(path)) {
       result.sources.insert(result.sources.end(), {files.source, files.recyclingTemplate});
       LinkedMatrix& matrix = matrices.emplace_back(LinkedMatrix{files.suffix, {}, {}});
-      SubprocessReport& report = result.subprocesses.emplace_back(SubprocessReport{folder, files.source.filename(), processName(files.source), {}});
+      SubprocessReport& report = result.subprocesses.emplace_back(
+          SubprocessReport{folder, files.source.filename(), processName(files.source), {}});
       try {
         matrix.polarisedBeams = identifySmatrix(files).polarisedBeams;
         const Process process = readProcess(files, model);
         requireMatchingTemplate(files);
-        const Schedule schedule = reportingAt({std::make_shared<const std::filesystem::path>(files.source), 1}, [&] { return optimise(process, forms, kernels); });
+        const Schedule schedule = reportingAt({std::make_shared<const std::filesystem::path>(files.source), 1},
+                                              [&] { return optimise(process, forms, kernels); });
         variables.insert(schedule.parameters.begin(), schedule.parameters.end());
         variables.insert(schedule.couplings.begin(), schedule.couplings.end());
         names.push_back(schedule.name);

@@ -45,7 +45,8 @@ int madbridge_create(madbridge_handle** bridge, int subprocess, const char* back
       return configuredValue(variable);
     });
     constexpr double assumedPages = 1000;
-    *bridge = new madbridge_handle{Bridge(linkedSchedule(subprocess), settings, assumedPages * settings.page), settings.page};
+    *bridge =
+        new madbridge_handle{Bridge(linkedSchedule(subprocess), settings, assumedPages * settings.page), settings.page};
   });
 }
 
@@ -54,12 +55,24 @@ void madbridge_destroy(madbridge_handle* bridge) { delete bridge; }
 void madbridge_get_sizes(const madbridge_handle* bridge, madbridge_sizes* sizes) {
   const Schedule& schedule = bridge->bridge.schedule();
   const auto size = [](const auto& list) { return static_cast<int>(list.size()); };
-  *sizes = {schedule.legs, schedule.helicityCount(), size(schedule.summed.jamp2), size(schedule.diagrams), size(schedule.parameters), size(schedule.couplings), bridge->page};
+  *sizes = {schedule.legs,
+            schedule.helicityCount(),
+            size(schedule.summed.jamp2),
+            size(schedule.diagrams),
+            size(schedule.parameters),
+            size(schedule.couplings),
+            bridge->page};
 }
 
-const char* madbridge_backend(const madbridge_handle* bridge) { return nameOf(bridge->bridge.backend().backend).data(); }
-const char* madbridge_parameter_name(const madbridge_handle* bridge, int index) { return nameAt(bridge->bridge.schedule().parameters, index); }
-const char* madbridge_coupling_name(const madbridge_handle* bridge, int index) { return nameAt(bridge->bridge.schedule().couplings, index); }
+const char* madbridge_backend(const madbridge_handle* bridge) {
+  return nameOf(bridge->bridge.backend().backend).data();
+}
+const char* madbridge_parameter_name(const madbridge_handle* bridge, int index) {
+  return nameAt(bridge->bridge.schedule().parameters, index);
+}
+const char* madbridge_coupling_name(const madbridge_handle* bridge, int index) {
+  return nameAt(bridge->bridge.schedule().couplings, index);
+}
 
 int madbridge_channel_diagram(const madbridge_handle* bridge, int index) {
   const std::vector<int>& diagrams = bridge->bridge.schedule().diagrams;
@@ -73,28 +86,34 @@ int madbridge_helicity(const madbridge_handle* bridge, int combination, int leg)
 }
 
 int madbridge_set_parameters(madbridge_handle* bridge, const double* values) {
-  return reportingErrors([&] { bridgeOf(bridge).setParameters({values, values == nullptr ? 0 : bridgeOf(bridge).schedule().parameters.size()}); });
+  return reportingErrors([&] {
+    bridgeOf(bridge).setParameters({values, values == nullptr ? 0 : bridgeOf(bridge).schedule().parameters.size()});
+  });
 }
 
 int madbridge_set_helicities(madbridge_handle* bridge, const int* summed, const double* factors) {
   return reportingErrors([&] {
     const int count = bridgeOf(bridge).schedule().helicityCount();
-    bridgeOf(bridge).setHelicities(summed == nullptr ? std::vector(count, true) : std::vector<bool>(summed, summed + count),
-                                   factors == nullptr ? std::vector(count, 1.) : std::vector(factors, factors + count));
+    bridgeOf(bridge).setHelicities(
+        summed == nullptr ? std::vector(count, true) : std::vector<bool>(summed, summed + count),
+        factors == nullptr ? std::vector(count, 1.) : std::vector(factors, factors + count));
   });
 }
 
 int madbridge_set_channel_weights(madbridge_handle* bridge, int kind) {
   return reportingErrors([&] {
-    if (kind < MADBRIDGE_NO_WEIGHTS || kind > MADBRIDGE_PROPAGATOR_WEIGHTS) throw std::invalid_argument("the kind of channel weights must be 0, 1 or 2");
+    if (kind < MADBRIDGE_NO_WEIGHTS || kind > MADBRIDGE_PROPAGATOR_WEIGHTS)
+      throw std::invalid_argument("the kind of channel weights must be 0, 1 or 2");
     bridgeOf(bridge).setChannelWeight(static_cast<ChannelWeight>(kind));
   });
 }
 
-int madbridge_evaluate(madbridge_handle* bridge, int count, const double* momenta, const double* couplings, const int* channels, const double* random,
-                       double* matrix_elements, double* weights, int* helicities, double* jamp2, double* shares, const double* channel_factors,
+int madbridge_evaluate(madbridge_handle* bridge, int count, const double* momenta, const double* couplings,
+                       const int* channels, const double* random, double* matrix_elements, double* weights,
+                       int* helicities, double* jamp2, double* shares, const double* channel_factors,
                        const int* sampled_helicities) {
   return reportingErrors([&] {
-    bridgeOf(bridge).evaluate({count, momenta, couplings, channels, random, channel_factors, sampled_helicities, matrix_elements, weights, helicities, jamp2, shares});
+    bridgeOf(bridge).evaluate({count, momenta, couplings, channels, random, channel_factors, sampled_helicities,
+                               matrix_elements, weights, helicities, jamp2, shares});
   });
 }

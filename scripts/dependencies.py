@@ -33,23 +33,57 @@ class Package:
 
 PACKAGES = {
     "cli11": Package(
-        "cli11", "libcli11-dev", f"{GITHUB}/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz",
-        "include/CLI", "include/CLI", "include/CLI", "CLI/CLI.hpp"),
+        "cli11",
+        "libcli11-dev",
+        f"{GITHUB}/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz",
+        "include/CLI",
+        "include/CLI",
+        "include/CLI",
+        "CLI/CLI.hpp",
+    ),
     "fmt": Package(
-        "fmt", "libfmt-dev", f"{GITHUB}/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz",
-        "include/fmt", "include/fmt", "include/fmt", "fmt/format.h"),
+        "fmt",
+        "libfmt-dev",
+        f"{GITHUB}/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz",
+        "include/fmt",
+        "include/fmt",
+        "include/fmt",
+        "fmt/format.h",
+    ),
     "json": Package(
-        "nlohmann_json", "nlohmann-json3-dev", f"{GITHUB}/nlohmann/json/archive/refs/tags/v3.11.3.tar.gz",
-        "include/nlohmann", "single_include/nlohmann", "include/nlohmann", "nlohmann/json.hpp"),
+        "nlohmann_json",
+        "nlohmann-json3-dev",
+        f"{GITHUB}/nlohmann/json/archive/refs/tags/v3.11.3.tar.gz",
+        "include/nlohmann",
+        "single_include/nlohmann",
+        "include/nlohmann",
+        "nlohmann/json.hpp",
+    ),
     "catch2": Package(
-        "catch2=2", "catch2", f"{GITHUB}/catchorg/Catch2/archive/refs/tags/v2.13.10.tar.gz",
-        "include/catch2", "single_include/catch2", "include/catch2", "catch2/catch.hpp"),
+        "catch2=2",
+        "catch2",
+        f"{GITHUB}/catchorg/Catch2/archive/refs/tags/v2.13.10.tar.gz",
+        "include/catch2",
+        "single_include/catch2",
+        "include/catch2",
+        "catch2/catch.hpp",
+    ),
     "six": Package(
-        "six", "python3-six", f"{GITHUB}/benjaminp/six/archive/refs/tags/1.16.0.tar.gz",
-        "**/site-packages/six.py", "six.py", "python/six.py"),
+        "six",
+        "python3-six",
+        f"{GITHUB}/benjaminp/six/archive/refs/tags/1.16.0.tar.gz",
+        "**/site-packages/six.py",
+        "six.py",
+        "python/six.py",
+    ),
     "madgraph": Package(
-        f"mg5amcnlo={MADGRAPH_VERSION}", "", f"{GITHUB}/mg5amcnlo/mg5amcnlo/archive/refs/tags/v{MADGRAPH_VERSION}.tar.gz",
-        "MG5_aMC", "", "MG5_aMC"),
+        f"mg5amcnlo={MADGRAPH_VERSION}",
+        "",
+        f"{GITHUB}/mg5amcnlo/mg5amcnlo/archive/refs/tags/v{MADGRAPH_VERSION}.tar.gz",
+        "MG5_aMC",
+        "",
+        "MG5_aMC",
+    ),
 }
 
 
@@ -77,15 +111,47 @@ def is_present(name: str, into: Path) -> bool:
     if (into / package.destination).exists():
         return True
     if package.header:
-        return succeeds([*os.environ.get("CXX", "g++").split(), "-std=c++20", "-E", "-xc++", "-"], f"#include <{package.header}>")
+        return succeeds(
+            [*os.environ.get("CXX", "g++").split(), "-std=c++20", "-E", "-xc++", "-"], f"#include <{package.header}>"
+        )
     return succeeds([sys.executable, "-c", f"import {name}"])
+
+
+def conda_tool() -> str:
+    tool = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    if tool is None:
+        raise OSError("none of micromamba, mamba and conda is on the PATH")
+    return tool
+
+
+def fetch_lhapdf(into: Path) -> None:
+    """It is a compiled library, so it needs its whole environment, in the place where it will be used."""
+    if shutil.which("lhapdf-config") or (into / "lhapdf" / "bin" / "lhapdf-config").exists():
+        return
+    try:
+        subprocess.run(
+            [
+                conda_tool(),
+                "create",
+                "-qy",
+                "--override-channels",
+                "-c",
+                "conda-forge",
+                "-p",
+                into / "lhapdf",
+                "lhapdf",
+            ],
+            check=True,
+        )
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(
+            f"Could not get LHAPDF: {error}\nInstall it from https://lhapdf.hepforge.org, and put lhapdf-config on the PATH"
+        )
 
 
 def from_conda(package: Package, scratch: Path) -> Path:
     """Installs the package alone, by its address, since MadGraph's dependencies cannot always be solved."""
-    tool = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
-    if tool is None:
-        raise OSError("none of micromamba, mamba and conda is on the PATH")
+    tool = conda_tool()
     search = [tool, "search", "--override-channels", "-c", "conda-forge", package.conda, "--json"]
     found = json.loads(subprocess.run(search, check=True, capture_output=True).stdout)
     builds = found["result"]["pkgs"] if "result" in found else next(iter(found.values()))
@@ -95,7 +161,10 @@ def from_conda(package: Package, scratch: Path) -> Path:
 
 
 def from_archive(package: Package, scratch: Path) -> Path:
-    with urllib.request.urlopen(package.archive, timeout=60) as response, tarfile.open(fileobj=response, mode="r|gz") as archive:
+    with (
+        urllib.request.urlopen(package.archive, timeout=60) as response,
+        tarfile.open(fileobj=response, mode="r|gz") as archive,
+    ):
         archive.extractall(scratch / "archive", filter="data")
     return next((scratch / "archive").iterdir()) / package.in_archive
 
@@ -110,7 +179,14 @@ def fetch(name: str, into: Path) -> None:
         with tempfile.TemporaryDirectory(dir=into) as scratch:
             try:
                 fetched = source(package, Path(scratch))
-            except (OSError, ValueError, TypeError, StopIteration, subprocess.CalledProcessError, tarfile.TarError) as error:
+            except (
+                OSError,
+                ValueError,
+                TypeError,
+                StopIteration,
+                subprocess.CalledProcessError,
+                tarfile.TarError,
+            ) as error:
                 failures.append(f"  {origin}: {error}")
                 continue
             if name == "madgraph":
@@ -119,20 +195,25 @@ def fetch(name: str, into: Path) -> None:
                 settings.write_text("auto_update = 0\nautomatic_html_opening = False\n")
             fetched.rename(destination)
             return
-    remedy = f"sudo apt-get install {package.debian}" if package.debian else (
-        f"curl -L {package.archive} | tar xz && export MG5_DIR=$PWD/mg5amcnlo-{MADGRAPH_VERSION}")
+    remedy = (
+        f"sudo apt-get install {package.debian}"
+        if package.debian
+        else (f"curl -L {package.archive} | tar xz && export MG5_DIR=$PWD/mg5amcnlo-{MADGRAPH_VERSION}")
+    )
     sys.exit("\n".join([f"Could not get {name}:", *failures, "Run this, and then make again:", f"  {remedy}"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--into", type=Path, required=True, help="the folder for what has to be fetched")
-    parser.add_argument("names", nargs="+", choices=sorted(PACKAGES))
+    parser.add_argument("names", nargs="+", choices=[*PACKAGES, "lhapdf"])
     arguments = parser.parse_args()
     into = arguments.into.resolve()
     into.mkdir(parents=True, exist_ok=True)
     for name in arguments.names:
-        if not is_present(name, into):
+        if name == "lhapdf":
+            fetch_lhapdf(into)
+        elif not is_present(name, into):
             fetch(name, into)
 
 

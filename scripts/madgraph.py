@@ -23,7 +23,15 @@ def run_madgraph(commands: list[str], folder: Path) -> str:
         sys.exit("MadGraph is missing; `make madgraph` gets it")
     (folder / "commands.mg5").write_text("\n".join(commands) + "\n")
     command = [sys.executable, str(executable), "commands.mg5"]
-    return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False).stdout
+    return subprocess.run(
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    ).stdout
 
 
 def generate(commands: list[str], destination: Path, output_options: str = "") -> None:

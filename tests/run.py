@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support.madevent import BUILD, generated, run
+from support.madevent import BUILD, run
 
 TESTS = Path(__file__).resolve().parent
 
@@ -25,14 +25,20 @@ def run_class(module, name):
     total = suite.countTestCases()
     result = unittest.TextTestRunner(stream=io.StringIO()).run(suite)
     problems = result.failures + result.errors
-    failed = len({getattr(test, "test_case", test).id() for test, _ in problems}) if result.testsRun else total * bool(problems)
+    failed = (
+        len({getattr(test, "test_case", test).id() for test, _ in problems})
+        if result.testsRun
+        else total * bool(problems)
+    )
     skipped = len(result.skipped) if result.testsRun or problems else total
     notes = [f"{test}\n{text}" for test, text in problems] + [f"skipped: {reason}" for _, reason in result.skipped]
     return total - failed - skipped, failed, skipped, notes
 
 
 def run_catch2():
-    result = run([BUILD / "bin" / "unit_tests", "--reporter", "xml"], check=False, MADBRIDGE_TEST_DIRECTORY=generated("gg_ttg"))
+    result = run(
+        [BUILD / "bin" / "unit_tests", "--reporter", "xml"], check=False, MADBRIDGE_TEST_DIRECTORY=BUILD / "unit"
+    )
     try:
         totals = ElementTree.fromstring(result.stdout).find("OverallResultsCases").attrib
     except (ElementTree.ParseError, AttributeError):
@@ -55,7 +61,11 @@ def main():
     for file in sorted(TESTS.glob("*/test_*.py")):
         module = import_module(f"{file.parent.name}.{file.stem}")
         for name, value in vars(module).items():
-            is_test = isinstance(value, type) and issubclass(value, unittest.TestCase) and unittest.defaultTestLoader.getTestCaseNames(value)
+            is_test = (
+                isinstance(value, type)
+                and issubclass(value, unittest.TestCase)
+                and unittest.defaultTestLoader.getTestCaseNames(value)
+            )
             if is_test and (options.all or options.pattern or not getattr(value, "slow", False)):
                 work[name] = (run_class, module.__name__, name)
     totals = [0, 0, 0]
@@ -64,7 +74,12 @@ def main():
         for future in as_completed(futures):
             *counts, notes, seconds = future.result()
             totals = [total + count for total, count in zip(totals, counts)]
-            print(f"{'FAIL' if counts[1] else 'ok  ' if counts[0] else 'skip'} {futures[future]} ({seconds:.0f} s)", *notes, sep="\n  ", flush=True)
+            print(
+                f"{'FAIL' if counts[1] else 'ok  ' if counts[0] else 'skip'} {futures[future]} ({seconds:.0f} s)",
+                *notes,
+                sep="\n  ",
+                flush=True,
+            )
     print(f"{totals[0]} passed, {totals[1]} failed" + (f", {totals[2]} skipped" if totals[2] else ""))
     sys.exit(totals[1] > 0 or totals[0] == 0)
 

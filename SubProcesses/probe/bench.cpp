@@ -48,8 +48,10 @@ void Probe::bench(double seconds, std::ostream& json) {
     const Stopwatch watch;
     backend->evaluate(batch);
     const double affordable = seconds / rounds / watch.seconds() * batch.size();
-    const bool wholePage = backend->bridge().backend().backend == Backend::Cuda || settings_.threads > 1 || affordable >= page.size();
-    batch = wholePage ? page : makeBatch(std::max(1, static_cast<int>(affordable) / batch.size()) * batch.size(), false);
+    const bool wholePage =
+        backend->bridge().backend().backend == Backend::Cuda || settings_.threads > 1 || affordable >= page.size();
+    batch =
+        wholePage ? page : makeBatch(std::max(1, static_cast<int>(affordable) / batch.size()) * batch.size(), false);
     backend->evaluate(batch);
     contenders.push_back({[subprocess = backend.get(), batch]() mutable {
       subprocess->evaluate(batch);
@@ -62,7 +64,8 @@ void Probe::bench(double seconds, std::ostream& json) {
   json << ", \"page\": " << settings_.page << ", \"flops_per_event\": " << reference().bridge().flopsPerEvent()
        << ", \"fortran_events_per_second\": " << contenders[0].median() << ", \"backends\": [";
   for (std::size_t i = 0; i < backends_.size(); ++i) {
-    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend) << "\", \"events_per_second\": " << contenders[i + 1].median() << "}";
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend)
+         << "\", \"events_per_second\": " << contenders[i + 1].median() << "}";
   }
   json << "]";
 }

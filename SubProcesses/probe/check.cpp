@@ -15,7 +15,9 @@ constexpr std::array observableNames{"me", "helicities", "weight", "jamp2"};
 constexpr double negligibleWeight = 1e-13;
 
 bool isFinite(const Observables& observables) {
-  return std::ranges::all_of(observables, [](const auto& list) { return std::ranges::all_of(list, [](double x) { return std::isfinite(x); }); });
+  return std::ranges::all_of(observables, [](const auto& list) {
+    return std::ranges::all_of(list, [](double x) { return std::isfinite(x); });
+  });
 }
 
 /// Whether the chosen helicity is the one that the random number selects from the bridge's own shares.
@@ -23,13 +25,16 @@ bool choseRightly(std::span<const double> shares, int helicity, double random, d
   if (matrixElement == 0 || helicity < 1) return matrixElement == 0 && helicity == 0;
   double before = 0;
   for (const double share : shares.first(helicity - 1)) before += std::abs(share);
-  const double own = shares[helicity - 1], target = random * std::abs(matrixElement), slack = 1e-12 * std::abs(matrixElement);
+  const double own = shares[helicity - 1], target = random * std::abs(matrixElement),
+               slack = 1e-12 * std::abs(matrixElement);
   return before - slack <= target && target <= before + std::abs(own) + slack && (own < 0) == (matrixElement < 0);
 }
 
-std::string describeMismatch(const Observables& found, const Observables& expected, const std::vector<double>& momenta) {
+std::string describeMismatch(const Observables& found, const Observables& expected,
+                             const std::vector<double>& momenta) {
   std::ostringstream text;
-  for (std::size_t k = 0; k < found.size(); ++k) text << observableNames[k] << " off by " << deviation(found[k], expected[k]) << ", ";
+  for (std::size_t k = 0; k < found.size(); ++k)
+    text << observableNames[k] << " off by " << deviation(found[k], expected[k]) << ", ";
   text.precision(17);
   text << "at the momenta";
   for (const double component : momenta) text << ' ' << component;
@@ -56,10 +61,12 @@ std::vector<double> Probe::fortranShares(double* momenta) {
     const auto oneHelicity = reinterpret_cast<double (*)(double*, const int*, int*, const int*)>(matrix_.matrix);
     std::ranges::transform(summed, inOrder.begin(), [&](int h) {
       const int number = h + 1;
-      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(), &number);
+      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(),
+                         &number);
     });
   }
-  for (int h = 0, next = 0; h < std::ssize(shares); ++h) shares[h] *= next < std::ssize(summed) && summed[next] == h ? inOrder[next++] : 0;
+  for (int h = 0, next = 0; h < std::ssize(shares); ++h)
+    shares[h] *= next < std::ssize(summed) && summed[next] == h ? inOrder[next++] : 0;
   return shares;
 }
 
@@ -97,18 +104,28 @@ void Probe::compare(EventBatch batch, std::vector<Outcome>& outcomes) {
     if (!isFinite(expected)) continue;
     const auto fortran = [&](double* shaken) {
       const Observables moved = fortranObservables(batch, event, shaken);
-      return isFinite(moved) ? moved : Observables{{0}, std::vector<double>(expected[Shares].size()), {0, 0}, std::vector<double>(expected[Jamp2].size())};
+      return isFinite(moved) ? moved
+                             : Observables{{0},
+                                           std::vector<double>(expected[Shares].size()),
+                                           {0, 0},
+                                           std::vector<double>(expected[Jamp2].size())};
     };
     for (std::size_t i = 0; i < backends_.size(); ++i) {
       const EventBatch& result = results[i];
-      const Observables found{{std::abs(result.matrixElements[event])}, row(result.shares), {std::abs(result.weights[event]), negligibleWeight}, row(result.jamp2)};
+      const Observables found{{std::abs(result.matrixElements[event])},
+                              row(result.shares),
+                              {std::abs(result.weights[event]), negligibleWeight},
+                              row(result.jamp2)};
       Outcome& outcome = outcomes[i];
       ++outcome.points;
-      for (std::size_t k = 0; k < found.size(); ++k) outcome.worst[k] = std::max(outcome.worst[k], std::min(1e99, deviation(found[k], expected[k])));
+      for (std::size_t k = 0; k < found.size(); ++k)
+        outcome.worst[k] = std::max(outcome.worst[k], std::min(1e99, deviation(found[k], expected[k])));
       outcome.lowestRatio = std::min(outcome.lowestRatio, found[MatrixElement][0] / expected[MatrixElement][0]);
-      outcome.highestRatio = std::max(outcome.highestRatio, std::min(found[MatrixElement][0] / expected[MatrixElement][0], 1e99));
-      const bool matches = agrees(found, expected, momenta, commons_.incoming, fortran) &&
-                           choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]);
+      outcome.highestRatio =
+          std::max(outcome.highestRatio, std::min(found[MatrixElement][0] / expected[MatrixElement][0], 1e99));
+      const bool matches =
+          agrees(found, expected, momenta, commons_.incoming, fortran) &&
+          choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]);
       if (!matches && outcome.mismatches++ == 0) outcome.example = describeMismatch(found, expected, momenta);
     }
   }
@@ -122,17 +139,23 @@ void Probe::check(int points, std::ostream& json) {
   std::vector<Outcome> random(backends_.size()), hard(backends_.size());
   for (const int strategy : strategies) {
     commons_.strategy = strategy;
-    for (int left = (points + 1) / 2; left > 0; left -= settings_.page) compare(makeBatch(std::min(left, settings_.page), false), random);
-    for (int left = hardPoints / 2; left > 0; left -= settings_.page) compare(makeBatch(std::min(left, settings_.page), true), hard);
+    for (int left = (points + 1) / 2; left > 0; left -= settings_.page)
+      compare(makeBatch(std::min(left, settings_.page), false), random);
+    for (int left = hardPoints / 2; left > 0; left -= settings_.page)
+      compare(makeBatch(std::min(left, settings_.page), true), hard);
   }
   commons_.strategy = cardStrategy;
   json.precision(17);
   json << ", \"backends\": [";
   for (std::size_t i = 0; i < backends_.size(); ++i) {
-    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend) << "\", \"points\": " << random[i].points
-         << ", \"hard_points\": " << hard[i].points << ", \"mismatches\": " << random[i].mismatches + hard[i].mismatches
-         << ", \"example\": \"" << (random[i].example.empty() ? hard : random)[i].example << '"' << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio << ", \"worst\": {";
-    for (std::size_t k = 0; k < observableNames.size(); ++k) json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend)
+         << "\", \"points\": " << random[i].points << ", \"hard_points\": " << hard[i].points
+         << ", \"mismatches\": " << random[i].mismatches + hard[i].mismatches << ", \"example\": \""
+         << (random[i].example.empty() ? hard : random)[i].example << '"'
+         << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio
+         << ", \"worst\": {";
+    for (std::size_t k = 0; k < observableNames.size(); ++k)
+      json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];
     json << "}}";
   }
   json << "]";

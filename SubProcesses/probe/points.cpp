@@ -13,7 +13,8 @@ namespace {
 using Momentum = std::array<long double, 4>;
 
 long double breakupMomentum(long double parent, long double a, long double b) {
-  return std::sqrt(std::max(0.L, (parent - a - b) * (parent + a + b) * (parent - a + b) * (parent + a - b))) / (2 * parent);
+  return std::sqrt(std::max(0.L, (parent - a - b) * (parent + a + b) * (parent - a + b) * (parent + a - b))) /
+         (2 * parent);
 }
 
 /// From the rest frame of `frame`, which has that mass.
@@ -28,7 +29,9 @@ Momentum boosted(const Momentum& p, const Momentum& frame, long double mass) {
 PointGenerator::PointGenerator(std::span<const double> masses, int incoming) : incoming_(incoming) {
   for (const double mass : masses) masses_.push_back(std::abs(mass));
   const double threshold = std::accumulate(masses_.begin() + incoming, masses_.end(), 0.);
-  energy_ = incoming == 1 ? masses_[0] : masses_.size() == 3 ? threshold : std::max({1000., 1.5 * threshold, 1.5 * (masses_[0] + masses_[1])});
+  energy_ = incoming == 1         ? masses_[0]
+            : masses_.size() == 3 ? threshold
+                                  : std::max({1000., 1.5 * threshold, 1.5 * (masses_[0] + masses_[1])});
 }
 
 std::vector<double> PointGenerator::generate(const Shape& shape) {
@@ -48,7 +51,8 @@ std::vector<double> PointGenerator::generate(const Shape& shape) {
     if (remaining == 2 && shape.lastShare) share = *shape.lastShare;
     const long double nextMass = threshold + (remaining == 1 ? 0 : share * (restMass - masses_[leg] - threshold));
     const long double p = breakupMomentum(restMass, masses_[leg], nextMass), azimuth = 2 * std::numbers::pi * uniform();
-    const long double cosine = first && shape.firstCosine ? *shape.firstCosine : 2 * uniform() - 1, pt = p * std::sqrt(1 - cosine * cosine);
+    const long double cosine = first && shape.firstCosine ? *shape.firstCosine : 2 * uniform() - 1,
+                      pt = p * std::sqrt(1 - cosine * cosine);
     const Momentum own{std::hypot(p, masses_[leg]), pt * std::cos(azimuth), pt * std::sin(azimuth), p * cosine};
     legs.push_back(boosted(own, rest, restMass));
     rest = boosted({std::hypot(p, nextMass), -own[1], -own[2], -own[3]}, rest, restMass);
@@ -63,7 +67,8 @@ std::vector<double> PointGenerator::generate(const Shape& shape) {
 void PointGenerator::bringToRest(std::vector<double>& momenta, int leg) const {
   const auto own = momenta.begin() + 4L * leg;
   const Momentum frame{own[0], -own[1], -own[2], -own[3]};
-  for (auto p = momenta.begin(); p != momenta.end(); p += 4) std::ranges::copy(boosted({p[0], p[1], p[2], p[3]}, frame, masses_[leg]), p);
+  for (auto p = momenta.begin(); p != momenta.end(); p += 4)
+    std::ranges::copy(boosted({p[0], p[1], p[2], p[3]}, frame, masses_[leg]), p);
   std::ranges::copy(std::array{masses_[leg], 0., 0., 0.}, own);
 }
 
@@ -71,8 +76,14 @@ std::vector<double> PointGenerator::random() { return generate({energy_}); }
 
 std::vector<double> PointGenerator::hard() {
   const bool energyIsFree = incoming_ == 2 && masses_.size() > 3;
-  const std::array<Shape, 8> shapes{{{energy_, 1}, {energy_, -1}, {energy_, 1 - 1e-8}, {energy_, -1 + 1e-8}, {energy_, {}, 1 - 1e-6},
-                                     {energy_, {}, {}, 1e-4}, {energyIsFree ? 1e5 : energy_}, {energy_}}};
+  const std::array<Shape, 8> shapes{{{energy_, 1},
+                                     {energy_, -1},
+                                     {energy_, 1 - 1e-8},
+                                     {energy_, -1 + 1e-8},
+                                     {energy_, {}, 1 - 1e-6},
+                                     {energy_, {}, {}, 1e-4},
+                                     {energyIsFree ? 1e5 : energy_},
+                                     {energy_}}};
   const int turn = hardTurn_++ % static_cast<int>(shapes.size());
   std::vector<double> momenta = generate(shapes[turn]);
   const int leg = static_cast<int>(generator_() % masses_.size());

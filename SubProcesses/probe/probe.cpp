@@ -10,7 +10,8 @@ namespace madbridge {
 namespace {
 
 std::vector<Backend> backendsToTry(const Settings& settings) {
-  if (settings.backend != Backend::Auto && settings.backend != Backend::Fortran && settings.backend != Backend::Off) return {settings.backend};
+  if (settings.backend != Backend::Auto && settings.backend != Backend::Fortran && settings.backend != Backend::Off)
+    return {settings.backend};
   std::vector<Backend> backends = cpuBackends();
   if (!cudaObstacle(settings)) backends.push_back(Backend::Cuda);
   return backends;
@@ -28,11 +29,13 @@ void run() {
   json.exceptions(std::ios::failbit | std::ios::badbit);
   json << std::boolalpha << "[";
   for (const FortranMatrix* matrix = fortranMatrices; matrix->number != 0; ++matrix) {
-    json << (matrix == fortranMatrices ? "" : ",\n") << "{\"subprocess\": " << matrix->number << ", \"kernels\": " << hasLinkedSchedule(matrix->number);
+    json << (matrix == fortranMatrices ? "" : ",\n") << "{\"subprocess\": " << matrix->number
+         << ", \"kernels\": " << hasLinkedSchedule(matrix->number);
     if (hasLinkedSchedule(matrix->number)) {
       Probe probe(*matrix, settings);
       probe.describe(json);
-      argument("TASK") == "check" ? probe.check(std::stoi(argument("AMOUNT")), json) : probe.bench(std::stod(argument("AMOUNT")), json);
+      argument("TASK") == "check" ? probe.check(std::stoi(argument("AMOUNT")), json)
+                                  : probe.bench(std::stod(argument("AMOUNT")), json);
     }
     json << "}";
   }
@@ -65,7 +68,8 @@ EventBatch Probe::makeBatch(int count, bool hard) {
   while (batch.size() < count) {
     fortranScalar<double>("G") = 1 + 0.5 * points_.uniform();
     update_as_param_();
-    commons_.subprocessDiagrams[matrix_.number - 1] = commons_.diagramOfConfig[1] = diagrams[static_cast<std::size_t>(points_.uniform() * static_cast<double>(diagrams.size()))];
+    commons_.subprocessDiagrams[matrix_.number - 1] = commons_.diagramOfConfig[1] =
+        diagrams[static_cast<std::size_t>(points_.uniform() * static_cast<double>(diagrams.size()))];
     reference().append(batch, (hard ? points_.hard() : points_.random()).data(), points_.uniform());
   }
   return batch;
@@ -78,8 +82,8 @@ void Probe::callSmatrix(const EventBatch& batch, int event, double* momenta, dou
 
 void Probe::describe(std::ostream& json) const {
   const Schedule& schedule = reference().bridge().schedule();
-  json << ", \"process\": " << std::quoted(schedule.name) << ", \"legs\": " << schedule.legs << ", \"recycled\": " << isRecycled(matrix_)
-       << ", \"helicities\": " << reference().summedHelicities(1).size();
+  json << ", \"process\": " << std::quoted(schedule.name) << ", \"legs\": " << schedule.legs
+       << ", \"recycled\": " << isRecycled(matrix_) << ", \"helicities\": " << reference().summedHelicities(1).size();
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)

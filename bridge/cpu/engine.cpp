@@ -19,15 +19,23 @@ CpuEvaluate* functionFor([[maybe_unused]] Backend backend) {
 class CpuEngine : public Engine {
  public:
   CpuEngine(const TaskSelection& selection, Backend backend, int threads)
-      : evaluate_(functionFor(backend)), lanes_(widthOf(backend)),
-        plan_(selection, {static_cast<std::uint32_t>(lanes_ * sizeof(double)), sizeof(double)}), workspaces_(threads) {
+      : evaluate_(functionFor(backend)),
+        lanes_(widthOf(backend)),
+        plan_(selection, {static_cast<std::uint32_t>(lanes_ * sizeof(double)), sizeof(double)}),
+        workspaces_(threads) {
     for (const Plan::Batch& batch : plan_.batches) batches_.push_back({batch.kernel, batch.taskCount});
     for (auto& workspace : workspaces_) workspace.resize(sizeof(double) * plan_.slots * lanes_ / sizeof(CacheLine) + 1);
   }
 
   void run(const EnginePage& page, const std::vector<double>& uniforms) override {
-    const CpuPlan plan{batches_.data(), static_cast<int>(batches_.size()), plan_.arguments.data(), plan_.inputs.data(), plan_.outputs.data(),
-                       plan_.flowCount, static_cast<int>(plan_.outputs.size()) - FirstFlowOutput - plan_.flowCount, uniforms.data()};
+    const CpuPlan plan{batches_.data(),
+                       static_cast<int>(batches_.size()),
+                       plan_.arguments.data(),
+                       plan_.inputs.data(),
+                       plan_.outputs.data(),
+                       plan_.flowCount,
+                       static_cast<int>(plan_.outputs.size()) - FirstFlowOutput - plan_.flowCount,
+                       uniforms.data()};
     const int threads = static_cast<int>(workspaces_.size());
     if (threads == 1) {
       evaluate_(plan, page, 0, page.count, workspaces_[0].data());

@@ -16,7 +16,8 @@ template <auto kernel, int... slot, int... uniform>
 MADBRIDGE_KERNEL Arguments runTasks(Arguments arguments, int count, char* memory, const char* uniforms,
                                     std::integer_sequence<int, slot...>, std::integer_sequence<int, uniform...>) {
   do {
-    kernel(reinterpret_cast<Real*>(memory + arguments[0]), reinterpret_cast<const Real*>(memory + arguments[1 + slot])...,
+    kernel(reinterpret_cast<Real*>(memory + arguments[0]),
+           reinterpret_cast<const Real*>(memory + arguments[1 + slot])...,
            reinterpret_cast<const Scalar*>(uniforms + arguments[1 + sizeof...(slot) + uniform])...);
     arguments += 1 + sizeof...(slot) + sizeof...(uniform);
   } while (--count > 0);
@@ -30,19 +31,23 @@ Arguments runBatch(Arguments arguments, int count, char* memory, [[maybe_unused]
 }
 
 #define MADBRIDGE_BATCH_FUNCTION(index, name, slots, uniforms) runBatch<name<1>, slots, uniforms>,
-constexpr Arguments (*batchFunctions[])(Arguments, int, char*, const char*) = {MADBRIDGE_EACH_KERNEL(MADBRIDGE_BATCH_FUNCTION) nullptr};
+constexpr Arguments (*batchFunctions[])(Arguments, int, char*,
+                                        const char*) = {MADBRIDGE_EACH_KERNEL(MADBRIDGE_BATCH_FUNCTION) nullptr};
 
 /// Lanes past the last event repeat it.
 template <class Number, int... lane>
-MADBRIDGE_KERNEL void gather(const Number* rows, int events, InputPlace place, Real* memory, std::integer_sequence<int, lane...>) {
+MADBRIDGE_KERNEL void gather(const Number* rows, int events, InputPlace place, Real* memory,
+                             std::integer_sequence<int, lane...>) {
   const Number* starts[] = {rows + static_cast<long>(lane < events ? lane : events - 1) * place.slots...};
-  for (int slot = 0; slot < place.slots; ++slot) memory[place.firstSlot + slot] = Real{static_cast<Scalar>(starts[lane][slot])...};
+  for (int slot = 0; slot < place.slots; ++slot)
+    memory[place.firstSlot + slot] = Real{static_cast<Scalar>(starts[lane][slot])...};
 }
 
 MADBRIDGE_KERNEL void scatter(const Real* memory, const int* slots, int columns, long first, int events, double* rows) {
   for (int lane = 0; lane < events; ++lane) {
     double* row = rows + (first + lane) * columns;
-    for (int column = 0; column < columns; ++column) row[column] = reinterpret_cast<const Scalar*>(memory + slots[column])[lane];
+    for (int column = 0; column < columns; ++column)
+      row[column] = reinterpret_cast<const Scalar*>(memory + slots[column])[lane];
   }
 }
 
@@ -61,17 +66,22 @@ void evaluate(const CpuPlan& plan, const EnginePage& page, int first, int last, 
     }
     Arguments arguments = plan.arguments;
     for (const CpuPlan::Batch* batch = plan.batches; batch != plan.batches + plan.batchCount; ++batch) {
-      arguments = batchFunctions[batch->kernel](arguments, batch->taskCount, static_cast<char*>(workspace), reinterpret_cast<const char*>(plan.uniforms));
+      arguments = batchFunctions[batch->kernel](arguments, batch->taskCount, static_cast<char*>(workspace),
+                                                reinterpret_cast<const char*>(plan.uniforms));
     }
     for (int lane = 0; lane < events; ++lane) {
-      const auto result = [&](Output output) { return reinterpret_cast<const Scalar*>(memory + plan.outputs[output])[lane]; };
+      const auto result = [&](Output output) {
+        return reinterpret_cast<const Scalar*>(memory + plan.outputs[output])[lane];
+      };
       page.matrixElements[start + lane] = result(MatrixElementOutput);
       page.weights[start + lane] = result(WeightOutput);
       page.choices[start + lane] = static_cast<int>(result(ChoiceOutput));
-      page.flags[start + lane] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
+      page.flags[start + lane] =
+          (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
     }
     scatter(memory, plan.outputs + FirstFlowOutput, plan.flowCount, start, events, page.jamp2);
-    if (plan.shareCount > 0) scatter(memory, plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, start, events, page.shares);
+    if (plan.shareCount > 0)
+      scatter(memory, plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, start, events, page.shares);
   }
 }
 

@@ -23,9 +23,17 @@ struct CpuPlan {
 /// Evaluates events [first, last) of the page. The workspace is aligned to 64 bytes.
 using CpuEvaluate = void(const CpuPlan& plan, const EnginePage& page, int first, int last, void* workspace);
 
-namespace avx512 { CpuEvaluate evaluate; }
-namespace avx2 { CpuEvaluate evaluate; }
-namespace sse4 { CpuEvaluate evaluate; }
-namespace scalar { CpuEvaluate evaluate; }
+namespace avx512 {
+CpuEvaluate evaluate;
+}
+namespace avx2 {
+CpuEvaluate evaluate;
+}
+namespace sse4 {
+CpuEvaluate evaluate;
+}
+namespace scalar {
+CpuEvaluate evaluate;
+}
 
 }  // namespace madbridge

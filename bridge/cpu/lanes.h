@@ -68,10 +68,20 @@ static Real eachLane(Real x, Real y, Function function) {
   return x;
 }
 
-MADBRIDGE_KERNEL Real logarithm(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_log(a); }); }
-MADBRIDGE_KERNEL Real sine(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_sin(a); }); }
-MADBRIDGE_KERNEL Real cosine(Real x) { return eachLane(x, x, [](double a, double) { return __builtin_cos(a); }); }
-MADBRIDGE_KERNEL Real angle(Real y, Real x) { return eachLane(y, x, [](double a, double b) { return __builtin_atan2(a, b); }); }
-MADBRIDGE_KERNEL Real power(Real x, Real y) { return eachLane(x, y, [](double a, double b) { return __builtin_pow(a, b); }); }
+MADBRIDGE_KERNEL Real logarithm(Real x) {
+  return eachLane(x, x, [](double a, double) { return __builtin_log(a); });
+}
+MADBRIDGE_KERNEL Real sine(Real x) {
+  return eachLane(x, x, [](double a, double) { return __builtin_sin(a); });
+}
+MADBRIDGE_KERNEL Real cosine(Real x) {
+  return eachLane(x, x, [](double a, double) { return __builtin_cos(a); });
+}
+MADBRIDGE_KERNEL Real angle(Real y, Real x) {
+  return eachLane(y, x, [](double a, double b) { return __builtin_atan2(a, b); });
+}
+MADBRIDGE_KERNEL Real power(Real x, Real y) {
+  return eachLane(x, y, [](double a, double b) { return __builtin_pow(a, b); });
+}
 
 }  // namespace madbridge::MADBRIDGE_TARGET

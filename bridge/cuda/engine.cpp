@@ -13,7 +13,8 @@ namespace madbridge {
 namespace {
 
 void check(cudaError_t status, const char* action) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(status));
+  if (status != cudaSuccess)
+    throw std::runtime_error(std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(status));
 }
 
 template <auto release>
@@ -33,7 +34,8 @@ DeviceMemory allocate(std::size_t bytes) {
 /// Waits for the copy to land, since the streams that read it do not wait for the default stream.
 template <class Element>
 void upload(const std::vector<Element>& values, void* device) {
-  check(cudaMemcpy(device, values.data(), values.size() * sizeof(Element), cudaMemcpyHostToDevice), "copy to the device");
+  check(cudaMemcpy(device, values.data(), values.size() * sizeof(Element), cudaMemcpyHostToDevice),
+        "copy to the device");
   check(cudaStreamSynchronize(nullptr), "copy to the device");
 }
 
@@ -68,23 +70,35 @@ class CudaEngine : public Engine {
     const BlockPlan block(selection, sharedLimit);
     kernel_ = cudaKernel(block.sharedWorkspace);
     sharedBytes_ = block.sharedWorkspace ? block.workspaceBytes() : 0;
-    if (block.sharedWorkspace) check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit), "load the kernels");
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_, threadsPerBlock, sharedBytes_), "load the kernels");
+    if (block.sharedWorkspace)
+      check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit),
+            "load the kernels");
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_, threadsPerBlock, sharedBytes_),
+          "load the kernels");
     blocks_ *= attribute(cudaDevAttrMultiProcessorCount, device_);
     blocks_ = std::min(blocks_, (settings.page + block.eventsPerBlock - 1) / block.eventsPerBlock);
 
     const Plan& plan = block.plan;
-    plan_ = {keep(block.streams), keep(block.streamStarts), {}, keep(plan.outputs), plan.flowCount,
-             static_cast<int>(plan.outputs.size()) - FirstFlowOutput - plan.flowCount, keep(selection.schedule().uniforms), block.eventsPerBlock, plan.slots, nullptr};
+    plan_ = {keep(block.streams),
+             keep(block.streamStarts),
+             {},
+             keep(plan.outputs),
+             plan.flowCount,
+             static_cast<int>(plan.outputs.size()) - FirstFlowOutput - plan.flowCount,
+             keep(selection.schedule().uniforms),
+             block.eventsPerBlock,
+             plan.slots,
+             nullptr};
     std::ranges::copy(plan.inputs, plan_.inputs);
     if (!block.sharedWorkspace) {
       std::size_t free = 0, total = 0;
       check(cudaMemGetInfo(&free, &total), "query the device's memory");
-      blocks_ = static_cast<int>(std::clamp<std::size_t>(free / 4 / block.workspaceBytes(), 1, blocks_));  // other jobs share the card
+      blocks_ = static_cast<int>(
+          std::clamp<std::size_t>(free / 4 / block.workspaceBytes(), 1, blocks_));  // other jobs share the card
       plan_.workspace = static_cast<double*>(tables_.emplace_back(allocate(blocks_ * block.workspaceBytes())).get());
     }
     const int eventsPerWave = blocks_ * block.eventsPerBlock;
-    const int leastPart = getenv("MB_PART") ? atoi(getenv("MB_PART")) : 2048;
+    constexpr int leastPart = 2048;
     partSize_ = std::min(settings.page, (leastPart + eventsPerWave - 1) / eventsPerWave * eventsPerWave);
     // Launches that share the workspace must not overlap.
     parts_.resize(settings.page > partSize_ && block.sharedWorkspace ? 3 : 1);
@@ -122,14 +136,16 @@ class CudaEngine : public Engine {
   void prepare(Part& part) const {
     const auto rounded = [&](std::size_t eventBytes) { return (eventBytes * partSize_ + 255) / 256 * 256; };
     std::size_t bytes = 0;
-    forEachArray(plan_, part.staged, part.staged, [&](auto*, auto*, std::size_t eventBytes) { bytes += rounded(eventBytes); });
+    forEachArray(plan_, part.staged, part.staged,
+                 [&](auto*, auto*, std::size_t eventBytes) { bytes += rounded(eventBytes); });
     void* memory = nullptr;
     check(cudaMallocHost(&memory, bytes), "allocate pinned memory");
     part.memory.reset(memory);
-    forEachArray(plan_, part.staged, part.staged, [&]<class Element>(Element*, Element*& array, std::size_t eventBytes) {
-      array = static_cast<Element*>(memory);
-      memory = static_cast<char*>(memory) + rounded(eventBytes);
-    });
+    forEachArray(plan_, part.staged, part.staged,
+                 [&]<class Element>(Element*, Element*& array, std::size_t eventBytes) {
+                   array = static_cast<Element*>(memory);
+                   memory = static_cast<char*>(memory) + rounded(eventBytes);
+                 });
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     part.stream.reset(stream);
@@ -140,12 +156,16 @@ class CudaEngine : public Engine {
     part.staged.count = std::min(partSize_, page.count - first);
     forEachArray(plan_, page, part.staged, [&]<class Element>(Element* whole, Element* staged, std::size_t eventBytes) {
       if constexpr (std::is_const_v<Element>) {
-        if (eventBytes > 0) std::memcpy(const_cast<std::remove_const_t<Element>*>(staged), whole + part.first * eventBytes / sizeof(Element), part.staged.count * eventBytes);
+        if (eventBytes > 0)
+          std::memcpy(const_cast<std::remove_const_t<Element>*>(staged),
+                      whole + part.first * eventBytes / sizeof(Element), part.staged.count * eventBytes);
       }
     });
     const int blocks = std::min(blocks_, (part.staged.count + plan_.eventsPerBlock - 1) / plan_.eventsPerBlock);
     std::array<void*, 2> arguments{&plan_, &part.staged};
-    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threadsPerBlock), arguments.data(), sharedBytes_, part.stream.get()), "launch the kernels");
+    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threadsPerBlock), arguments.data(), sharedBytes_,
+                           part.stream.get()),
+          "launch the kernels");
   }
 
   void collect(Part& part, const EnginePage& page) {
@@ -153,7 +173,8 @@ class CudaEngine : public Engine {
     check(cudaStreamSynchronize(part.stream.get()), "run the kernels");
     forEachArray(plan_, page, part.staged, [&]<class Element>(Element* whole, Element* staged, std::size_t eventBytes) {
       if constexpr (!std::is_const_v<Element>) {
-        if (eventBytes > 0) std::memcpy(whole + part.first * eventBytes / sizeof(Element), staged, part.staged.count * eventBytes);
+        if (eventBytes > 0)
+          std::memcpy(whole + part.first * eventBytes / sizeof(Element), staged, part.staged.count * eventBytes);
       }
     });
     part.staged.count = 0;
@@ -177,7 +198,8 @@ std::optional<std::string> cudaObstacle(const Settings& settings) {
     return std::string("no GPU can be used (") + cudaGetErrorString(status) + ")";
   }
   if (settings.device.value_or(0) < count) return std::nullopt;
-  return "MADBRIDGE_DEVICE=" + std::to_string(settings.device.value_or(0)) + " names no GPU; the number visible is " + std::to_string(count);
+  return "MADBRIDGE_DEVICE=" + std::to_string(settings.device.value_or(0)) + " names no GPU; the number visible is " +
+         std::to_string(count);
 }
 
 std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& selection, const Settings& settings) {

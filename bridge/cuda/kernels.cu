@@ -33,7 +33,9 @@ extern __shared__ Real sharedSlots[];
 
 /// The streams are read once a pass and are too long for the L1 cache, which is left to the uniforms.
 MADBRIDGE_KERNEL void loadQuad(const uint4* address, std::uint32_t* words) {
-  asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "l"(address));
+  asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "l"(address));
 }
 
 /// Being volatile, this stays ahead of the loads that replace `word`. Otherwise the compiler keeps a copy of the old
@@ -54,8 +56,9 @@ struct EarlyWords {
 };
 
 template <auto kernel, int... slot, int... uniform>
-MADBRIDGE_KERNEL void runTask(const EarlyWords& early, const uint4* nextStep, int tasksPerWarp, char* memory, const char* uniforms,
-                              std::integer_sequence<int, slot...>, std::integer_sequence<int, uniform...>) {
+MADBRIDGE_KERNEL void runTask(const EarlyWords& early, const uint4* nextStep, int tasksPerWarp, char* memory,
+                              const char* uniforms, std::integer_sequence<int, slot...>,
+                              std::integer_sequence<int, uniform...>) {
   constexpr int quads = (sizeof...(slot) + sizeof...(uniform) + 1 + wordsPerQuad) / wordsPerQuad;
   std::uint32_t words[(quads + earlyQuads) * wordsPerQuad];
   memcpy(words, early.words, sizeof early.words);
@@ -65,13 +68,14 @@ MADBRIDGE_KERNEL void runTask(const EarlyWords& early, const uint4* nextStep, in
          reinterpret_cast<const Scalar*>(uniforms + words[2 + sizeof...(slot) + uniform])...);
 }
 
-#define MADBRIDGE_STEP_CASE(index, name, slots, uniformCount)                                                          \
-  case (index) + 1:                                                                                                    \
+#define MADBRIDGE_STEP_CASE(index, name, slots, uniformCount)                                                        \
+  case (index) + 1:                                                                                                  \
     runTask<name<rowLength>>(step, stream, tasksPerWarp, memory, uniforms, std::make_integer_sequence<int, slots>(), \
-                             std::make_integer_sequence<int, uniformCount>());                                         \
+                             std::make_integer_sequence<int, uniformCount>());                                       \
     break;
 
-MADBRIDGE_KERNEL void runStream(const uint4* stream, int tasksPerWarp, char* memory, const char* __restrict__ uniforms) {
+MADBRIDGE_KERNEL void runStream(const uint4* stream, int tasksPerWarp, char* memory,
+                                const char* __restrict__ uniforms) {
   for (EarlyWords next(stream, tasksPerWarp);;) {
     const EarlyWords step = next;
     const std::uint32_t quads = field(step.words[0], 0, 8), kernel = field(step.words[0], stepKernelShift, 16);
@@ -93,22 +97,27 @@ template <bool shared>
 __global__ void __launch_bounds__(threadsPerBlock) evaluate(const CudaPlan plan, const EnginePage page) {
   const int perBlock = plan.eventsPerBlock, thread = static_cast<int>(threadIdx.x);
   constexpr int threads = threadsPerBlock;
-  Real* const blockMemory = shared ? sharedSlots : plan.workspace + static_cast<std::size_t>(blockIdx.x) * plan.slots * perBlock;
+  Real* const blockMemory =
+      shared ? sharedSlots : plan.workspace + static_cast<std::size_t>(blockIdx.x) * plan.slots * perBlock;
   const auto slot = [&](int event, int index) -> Real& { return blockMemory[index * perBlock + event]; };
   if (thread < perBlock) slot(thread, 0) = 0;
-  const uint4* const stream = reinterpret_cast<const uint4*>(plan.streams + plan.streamStarts[thread / warpLanes]) + thread % warpLanes / perBlock;
+  const uint4* const stream = reinterpret_cast<const uint4*>(plan.streams + plan.streamStarts[thread / warpLanes]) +
+                              thread % warpLanes / perBlock;
   char* const ownMemory = reinterpret_cast<char*>(&slot(thread % perBlock, 0));
 
-  for (long first = static_cast<long>(blockIdx.x) * perBlock; first < page.count; first += static_cast<long>(gridDim.x) * perBlock) {
+  for (long first = static_cast<long>(blockIdx.x) * perBlock; first < page.count;
+       first += static_cast<long>(gridDim.x) * perBlock) {
     const int events = min(perBlock, static_cast<int>(page.count - first));
     // Each input goes to other warps, so that their reads from the host overlap. Events past the last repeat it.
 #pragma unroll
     for (int input = 0; input < 6; ++input) {
       const InputPlace place = plan.inputs[input];
-      for (int i = (thread + threads - input * (threads / 4) % threads) % threads; i < perBlock * place.slots; i += threads) {
+      for (int i = (thread + threads - input * (threads / 4) % threads) % threads; i < perBlock * place.slots;
+           i += threads) {
         const long event = first + min(i / place.slots, events - 1);
         const int column = i % place.slots;
-        slot(i / place.slots, place.firstSlot + column * (rowLength / perBlock)) = input == channelInput ? page.channels[event] : page.inputs[input][event * place.slots + column];
+        slot(i / place.slots, place.firstSlot + column * (rowLength / perBlock)) =
+            input == channelInput ? page.channels[event] : page.inputs[input][event * place.slots + column];
       }
     }
     runStream(stream, warpLanes / perBlock, ownMemory, reinterpret_cast<const char*>(plan.uniforms));
@@ -118,10 +127,12 @@ __global__ void __launch_bounds__(threadsPerBlock) evaluate(const CudaPlan plan,
       page.matrixElements[first + thread] = result(MatrixElementOutput);
       page.weights[first + thread] = result(WeightOutput);
       page.choices[first + thread] = static_cast<int>(result(ChoiceOutput));
-      page.flags[first + thread] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
+      page.flags[first + thread] =
+          (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
     }
     const auto scatter = [&](const int* slots, int columns, double* rows) {
-      for (int i = thread; i < events * columns; i += threads) rows[first * columns + i] = slot(i / columns, slots[i % columns]);
+      for (int i = thread; i < events * columns; i += threads)
+        rows[first * columns + i] = slot(i / columns, slots[i % columns]);
     };
     scatter(plan.outputs + FirstFlowOutput, plan.flowCount, page.jamp2);
     scatter(plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, page.shares);
@@ -132,7 +143,8 @@ __global__ void __launch_bounds__(threadsPerBlock) evaluate(const CudaPlan plan,
 }  // namespace
 
 const void* cudaKernel(bool sharedWorkspace) {
-  return sharedWorkspace ? reinterpret_cast<const void*>(evaluate<true>) : reinterpret_cast<const void*>(evaluate<false>);
+  return sharedWorkspace ? reinterpret_cast<const void*>(evaluate<true>)
+                         : reinterpret_cast<const void*>(evaluate<false>);
 }
 
 }  // namespace madbridge

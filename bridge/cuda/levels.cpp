@@ -10,7 +10,8 @@ Leveller::Leveller(const TaskSelection& selection) : selection_(selection), live
   std::vector<bool> alive(schedule.tasks.size());
   int slots = 0;
   const auto read = [&](Operand operand) {
-    if (operand.source < 0 || alive[operand.source] || !std::ranges::binary_search(selection.tasks(), operand.source)) return;
+    if (operand.source < 0 || alive[operand.source] || !std::ranges::binary_search(selection.tasks(), operand.source))
+      return;
     alive[operand.source] = true;
     slots += schedule.tasks[operand.source].slots;
   };
@@ -35,11 +36,14 @@ std::vector<int> Leveller::levels(int capacity, double boldness, int tasksPerWar
     const Task& task = schedule.tasks[index];
     progress += task.slots / (boldness * (capacity - live_[position]));
     int ready = 0;
-    for (const Operand operand : schedule.operandsOf(task)) ready = std::max(ready, operand.source < 0 ? 0 : levels[operand.source] + 1);
+    for (const Operand operand : schedule.operandsOf(task))
+      ready = std::max(ready, operand.source < 0 ? 0 : levels[operand.source] + 1);
     // A task rather fills up a warp in a neighbouring level than starts a new one.
     const int due = std::max(ready, static_cast<int>(progress));
     const std::array options{due, due - 1, due + 1};
-    const auto* open = std::ranges::find_if(options, [&](int level) { return level >= ready && batchSizes[{level, task.kernel}] % tasksPerWarp != 0; });
+    const auto* open = std::ranges::find_if(options, [&](int level) {
+      return level >= ready && batchSizes[{level, task.kernel}] % tasksPerWarp != 0;
+    });
     levels[index] = open == options.end() ? due : *open;
     ++batchSizes[{levels[index], task.kernel}];
   }

@@ -22,7 +22,8 @@ class Lowering {
       for (int i = 0; i < node.arity(); ++i) users_[node.operand(i).id()] += node.op() == Op::Add ? 1 : 2;
     }
     for (const Expr node : nodes) {
-      if (!isAbsorbed(node)) lowered_[node.id()] = node.op() == Op::Add && !asWritten_ ? lowerSum(node) : lowerPlain(node);
+      if (!isAbsorbed(node))
+        lowered_[node.id()] = node.op() == Op::Add && !asWritten_ ? lowerSum(node) : lowerPlain(node);
     }
     for (const Expr output : kernel.outputs) list.outputs.push_back(use(output));
   }
@@ -66,8 +67,9 @@ class Lowering {
     Use total = isAbsorbed(terms[0]) ? lowerPlain(terms[0].magnitude()) : use(terms[0].magnitude());
     total.negated = total.negated != terms[0].isNegated();
     for (const Expr term : std::span(terms).subspan(1)) {
-      total = isAbsorbed(term) ? append({{}, true, Op::Add, {use(term.operand(0), term.isNegated()), use(term.operand(1)), total}})
-                               : append({{}, false, Op::Add, {total, use(term)}});
+      total = isAbsorbed(term)
+                  ? append({{}, true, Op::Add, {use(term.operand(0), term.isNegated()), use(term.operand(1)), total}})
+                  : append({{}, false, Op::Add, {total, use(term)}});
     }
     return total;
   }
@@ -80,7 +82,8 @@ class Lowering {
 /// Greedily takes the ready instruction that adds the fewest live values. A load is placed just before its first use.
 class Ordering {
  public:
-  explicit Ordering(const InstructionList& list) : list_(list), operands_(size()), users_(size()), unread_(size()), position_(size(), -1) {
+  explicit Ordering(const InstructionList& list)
+      : list_(list), operands_(size()), users_(size()), unread_(size()), position_(size(), -1) {
     for (int i = 0; i < size(); ++i) {
       for (const Use use : list.instructions[i].uses) {
         if (std::ranges::find(operands_[i], use.instruction) != operands_[i].end()) continue;
@@ -112,12 +115,15 @@ class Ordering {
   bool isLeaf(int i) const { return operands_[i].empty(); }
 
   void offer(int i) {
-    if (!isLeaf(i) && std::ranges::all_of(operands_[i], [&](int operand) { return isLeaf(operand) || position_[operand] >= 0; })) ready_.insert(i);
+    if (!isLeaf(i) &&
+        std::ranges::all_of(operands_[i], [&](int operand) { return isLeaf(operand) || position_[operand] >= 0; }))
+      ready_.insert(i);
   }
 
   int growth(int i) const {
     int change = users_[i].empty() ? 0 : 1;
-    for (const int operand : operands_[i]) change += static_cast<int>(position_[operand] < 0) - static_cast<int>(unread_[operand] == 1);
+    for (const int operand : operands_[i])
+      change += static_cast<int>(position_[operand] < 0) - static_cast<int>(unread_[operand] == 1);
     return change;
   }
 
@@ -128,7 +134,8 @@ class Ordering {
       --unread_[operand];
     }
     position_[i] = static_cast<int>(ordered_.instructions.size());
-    for (Use& use : ordered_.instructions.emplace_back(list_.instructions[i]).uses) use.instruction = position_[use.instruction];
+    for (Use& use : ordered_.instructions.emplace_back(list_.instructions[i]).uses)
+      use.instruction = position_[use.instruction];
   }
 
   const InstructionList& list_;

@@ -54,8 +54,8 @@ std::string expression(const Instruction& instruction) {
   const std::vector<Instruction::Use>& uses = instruction.uses;
   if (instruction.fused) {
     const bool minusProduct = uses[0].negated != uses[1].negated;
-    return fmt::format("{}{}(t{}, t{}, t{})", minusProduct ? "negMul" : "mul", uses[2].negated ? "Sub" : "Add", uses[0].instruction,
-                       uses[1].instruction, uses[2].instruction);
+    return fmt::format("{}{}(t{}, t{}, t{})", minusProduct ? "negMul" : "mul", uses[2].negated ? "Sub" : "Add",
+                       uses[0].instruction, uses[1].instruction, uses[2].instruction);
   }
   std::array<std::string, 3> operands;
   for (std::size_t i = 0; i < uses.size(); ++i) operands[i] = operand(uses[i]);
@@ -84,7 +84,9 @@ std::string definition(const Kernel& kernel, const std::string& name) {
 std::string kernelSource(const std::vector<Kernel>& kernels, const std::vector<std::string>& processNames) {
   std::string text = "// Written by madbridge attach, for:\n";
   for (const std::string& name : processNames) text += fmt::format("//   {}\n", name);
-  std::string table = "\n// The index that tasks use, the name, and the numbers of slot and uniform operands.\n#define MADBRIDGE_EACH_KERNEL(VISIT)";
+  std::string table =
+      "\n// The index that tasks use, the name, and the numbers of slot and uniform operands.\n#define "
+      "MADBRIDGE_EACH_KERNEL(VISIT)";
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     const Kernel& kernel = kernels[index];
     const std::string name = fmt::format("{}_k{}", kernel.name, index);

@@ -4,12 +4,14 @@
 
 namespace madbridge {
 
-std::string schedulesSource(const std::vector<LinkedMatrix>& matrices, const std::map<std::string, std::string>& defaults) {
+std::string schedulesSource(const std::vector<LinkedMatrix>& matrices,
+                            const std::map<std::string, std::string>& defaults) {
   std::string embedded, entries, settings;
   for (const LinkedMatrix& matrix : matrices) {
     if (matrix.schedule.empty()) continue;
     // The hash makes this file change with the schedule, so that make compiles it again.
-    embedded += fmt::format("MADBRIDGE_EMBED(schedule{}, \"{}\");  // {:x}\n", matrix.number(), matrix.scheduleFile(), std::hash<std::string>()(matrix.schedule));
+    embedded += fmt::format("MADBRIDGE_EMBED(schedule{}, \"{}\");  // {:x}\n", matrix.number(), matrix.scheduleFile(),
+                            std::hash<std::string>()(matrix.schedule));
     entries += fmt::format("    {{{0}, schedule{0}, schedule{0}End}},\n", matrix.number());
   }
   for (const auto& [variable, value] : defaults) settings += fmt::format("    {{\"{}\", \"{}\"}},\n", variable, value);
@@ -26,8 +28,8 @@ std::string matricesSource(const std::vector<LinkedMatrix>& matrices) {
     const LinkedMatrix& matrix = matrices[index];
     wrappers += fmt::format("MADBRIDGE_WRAP_SMATRIX({}, {})\n", matrix.suffix, index);
     if (!matrix.suffix.empty()) wrappers += fmt::format("MADBRIDGE_WRAP_DSIG({}, {})\n", matrix.suffix, index);
-    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, __real_smatrix{0}_, matrix{0}_}},\n", matrix.suffix, matrix.number(),
-                           matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0));
+    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, __real_smatrix{0}_, matrix{0}_}},\n", matrix.suffix,
+                           matrix.number(), matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0));
   }
   return fmt::format(
       "// Written by madbridge attach.\n#include \"SubProcesses/fortran.h\"\n\n{}\n"
@@ -38,7 +40,8 @@ std::string matricesSource(const std::vector<LinkedMatrix>& matrices) {
 }
 
 std::string wrapOptions(const std::vector<LinkedMatrix>& matrices) {
-  std::set<std::string> routines{"sample_full", "x_to_f_arg", "pass_point", "dsig", "passcuts", "pdg2pdf", "ranmar", "xran1", "rewgt", "custom_bias", "unwgt"};
+  std::set<std::string> routines{"sample_full", "x_to_f_arg", "pass_point", "dsig",        "passcuts", "pdg2pdf",
+                                 "ranmar",      "xran1",      "rewgt",      "custom_bias", "unwgt"};
   for (const LinkedMatrix& matrix : matrices) routines.insert({"dsig" + matrix.suffix, "smatrix" + matrix.suffix});
   std::string options;
   for (const std::string& routine : routines) options += fmt::format("--wrap={}_\n", routine);

@@ -22,7 +22,8 @@ struct LinkedMatrix {
 };
 
 /// Defines what bridge/linked.h declares.
-std::string schedulesSource(const std::vector<LinkedMatrix>& matrices, const std::map<std::string, std::string>& defaults);
+std::string schedulesSource(const std::vector<LinkedMatrix>& matrices,
+                            const std::map<std::string, std::string>& defaults);
 /// Defines what SubProcesses/fortran.h declares.
 std::string matricesSource(const std::vector<LinkedMatrix>& matrices);
 /// The linker's options that send MadEvent's calls to the pager.

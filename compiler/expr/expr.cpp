@@ -115,7 +115,8 @@ Expr::Expr(double constant) {
 
 Expr Expr::symbol(SymbolKind kind, int major, int minor) {
   const auto number = static_cast<std::uint32_t>(kind);
-  return ExprTable::intern({Op::Symbol, static_cast<std::uint16_t>(1U << number),
+  return ExprTable::intern({Op::Symbol,
+                            static_cast<std::uint16_t>(1U << number),
                             {number, static_cast<std::uint32_t>(major), static_cast<std::uint32_t>(minor)}});
 }
 

@@ -9,10 +9,29 @@
 namespace madbridge {
 
 enum class Op : std::uint8_t {
-  Constant, Symbol,
-  Add, Mul, Reciprocal, Sqrt, Abs, Min, Max, CopySign,
-  Exp, Log, Sin, Cos, Atan2, Pow,
-  Less, LessEqual, Equal, And, Or, Not, Select,
+  Constant,
+  Symbol,
+  Add,
+  Mul,
+  Reciprocal,
+  Sqrt,
+  Abs,
+  Min,
+  Max,
+  CopySign,
+  Exp,
+  Log,
+  Sin,
+  Cos,
+  Atan2,
+  Pow,
+  Less,
+  LessEqual,
+  Equal,
+  And,
+  Or,
+  Not,
+  Select,
 };
 
 /// What a free variable stands for, with the meaning of its two indices.

@@ -6,7 +6,8 @@
 namespace madbridge {
 namespace {
 
-const int largestTile = getenv("MB_TILE") ? atoi(getenv("MB_TILE")) : 4;
+/// Larger tiles gain nothing on a CPU, and make tasks of unequal length for a GPU.
+constexpr int largestTile = 4;
 constexpr int tilesPerTask = 8;
 
 /// Turns `legs` linear polarisations into helicities. The first of them changes every `stride` components.
@@ -23,7 +24,8 @@ Wave rotate(Wave amplitudes, int stride, int legs) {
 }
 
 bool hasOneShape(const LegStates& leg) {
-  return std::ranges::all_of(leg.variants[0], [&](const Value& state) { return state.shape == leg.variants[0][0].shape; });
+  return std::ranges::all_of(leg.variants[0],
+                             [&](const Value& state) { return state.shape == leg.variants[0][0].shape; });
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ AmplitudeTasks::AmplitudeTasks(CurrentTasks& currents, TaskBuilder& builder) : c
   std::ranges::stable_partition(preferred, [&](int leg) { return legs[leg].linear; });
   for (const int leg : preferred) {
     const int states = legs[leg].count();
-    if (hasOneShape(legs[leg]) && tileSize_ * states <= largestTile + 1) {
+    if (hasOneShape(legs[leg]) && tileSize_ * states <= largestTile) {
       tileLegs_.push_back(leg);
       tileSize_ *= states;
       linearInTile_ += static_cast<int>(legs[leg].linear);
@@ -46,7 +48,8 @@ AmplitudeTasks::AmplitudeTasks(CurrentTasks& currents, TaskBuilder& builder) : c
       outerLegs.push_back(leg);
     }
   }
-  for (const auto* part : {&tileLegs_, &groupLegs_, &outerLegs}) order_.insert(order_.end(), part->begin(), part->end());
+  for (const auto* part : {&tileLegs_, &groupLegs_, &outerLegs})
+    order_.insert(order_.end(), part->begin(), part->end());
   for (const int leg : std::span(order_).first(order_.size() - outerLegs.size())) fastLegs_ |= 1U << leg;
   groups_ = currents.combinations(outerLegs, StateChoice(legs.size()));
 }
@@ -70,13 +73,16 @@ Value AmplitudeTasks::dot(Pairing pairing, const StateChoice& tile) {
   }
   const std::array choices{currents_.combinations(legs[0], tile), currents_.combinations(legs[1], tile)};
   for (const StateChoice& choice : choices[0]) call.inputs.push_back(currents_.state(pairing.first, choice, fastLegs_));
-  for (const StateChoice& choice : choices[1]) call.inputs.push_back(currents_.state(pairing.second, choice, fastLegs_));
+  for (const StateChoice& choice : choices[1])
+    call.inputs.push_back(currents_.state(pairing.second, choice, fastLegs_));
   call.key += std::to_string(linearInTile_);
   return builder_.call(call, [&](const std::vector<Wave>& in) {
     Wave products;
     for (const StateChoice& choice : currents_.combinations(tileLegs_, tile)) {
       const auto indexOn = [&](int side) {
-        const auto matches = [&](const StateChoice& other) { return std::ranges::all_of(legs[side], [&](int leg) { return other[leg] == choice[leg]; }); };
+        const auto matches = [&](const StateChoice& other) {
+          return std::ranges::all_of(legs[side], [&](int leg) { return other[leg] == choice[leg]; });
+        };
         return std::ranges::find_if(choices[side], matches) - choices[side].begin();
       };
       const Wave &a = in[indexOn(0)], &b = in[choices[0].size() + indexOn(1)];
@@ -108,10 +114,13 @@ AmplitudeTasks::Tiles AmplitudeTasks::amplitudes(const PairingSum& sum, int grou
   const std::vector<StateChoice> choices = currents_.combinations(groupLegs_, groups_[group]);
   std::vector<std::vector<Weighted>> terms(choices.size());
   for (const auto& [pairing, weight] : sum) {
-    for (std::size_t tile = 0; tile < choices.size(); ++tile) terms[tile].push_back({dot(pairing, choices[tile]), weight});
+    for (std::size_t tile = 0; tile < choices.size(); ++tile)
+      terms[tile].push_back({dot(pairing, choices[tile]), weight});
   }
   TaskBuilder::Finish finish;
-  if (linearInTile_ > 0) finish = {"rotate" + std::to_string(linearInTile_), [&](Wave tile) { return rotate(std::move(tile), 1, linearInTile_); }};
+  if (linearInTile_ > 0)
+    finish = {"rotate" + std::to_string(linearInTile_),
+              [&](Wave tile) { return rotate(std::move(tile), 1, linearInTile_); }};
   Tiles tiles;
   for (std::vector<Weighted>& tileTerms : terms) tiles.push_back(builder_.sum(std::move(tileTerms), finish));
   rotateAcrossTiles(tiles);

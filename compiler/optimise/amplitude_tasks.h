@@ -6,8 +6,8 @@ namespace madbridge {
 
 /// Computes helicity amplitudes from currents, a group of helicities at a time.
 ///
-/// A tile is the few helicities that one task handles, so that it reuses the currents that it has loaded. A group is the
-/// tiles that differ in linearly polarised legs alone, all of which are needed to turn those legs into helicities.
+/// A tile is the few helicities that one task handles, so that it reuses the currents that it has loaded. A group is
+/// the tiles that differ in linearly polarised legs alone, all of which are needed to turn those legs into helicities.
 class AmplitudeTasks {
  public:
   /// For each tile of a group, a component for each of its helicities.
@@ -19,10 +19,13 @@ class AmplitudeTasks {
   int groupSize() const { return tileSize_ * tilesInGroup_; }
   /// Counts the helicities group by group and tile by tile.
   int positionOf(const StateChoice& choice) const;
-  Value at(const Tiles& tiles, int positionInGroup) const { return tiles[positionInGroup / tileSize_].slice(positionInGroup % tileSize_); }
+  Value at(const Tiles& tiles, int positionInGroup) const {
+    return tiles[positionInGroup / tileSize_].slice(positionInGroup % tileSize_);
+  }
 
   Tiles amplitudes(const PairingSum& sum, int group);
-  /// The sum of |Re(left * conj(right))| over the helicities whose switches are on. The group's switches start at `switches`.
+  /// The sum of |Re(left * conj(right))| over the helicities whose switches are on. The group's switches start at
+  /// `switches`.
   Value switchedProduct(const Tiles& left, const Tiles& right, int switches);
 
  private:

@@ -7,7 +7,7 @@
 namespace madbridge {
 namespace {
 
-constexpr std::size_t termsPerTask = 8;
+constexpr std::size_t termsPerTask = 8, statesPerTask = 4;
 /// Rounding in a trace of density matrices grows with the square of the cancellation in the amplitude.
 /// With this much, a weight is still good to about 1e-10.
 constexpr double toleratedCancellation = 1e5;
@@ -21,13 +21,15 @@ void listFactors(Expr e, std::vector<Expr>& factors) {
     listFactors(e.operand(1), factors);
     return;
   }
-  for (int side = 0; side < 2 && e.op() == Op::Select && e.operand(1).op() == Op::Mul && !e.operand(1).isNegated(); ++side) {
+  for (int side = 0; side < 2 && e.op() == Op::Select && e.operand(1).op() == Op::Mul && !e.operand(1).isNegated();
+       ++side) {
     const Expr condition = e.operand(0), common = e.operand(2), extra = e.operand(1).operand(1 - side);
     if (e.operand(1).operand(side) != common) continue;
     listFactors(common, factors);
     // The kernels skip an exponential whose argument is zero.
     const bool exponential = extra.op() == Op::Exp;
-    factors.push_back(exponential ? Expr::make(Op::Exp, select(condition, extra.operand(0), 0)) : select(condition, extra, 1));
+    factors.push_back(exponential ? Expr::make(Op::Exp, select(condition, extra.operand(0), 0))
+                                  : select(condition, extra, 1));
     return;
   }
   factors.push_back(e);
@@ -36,7 +38,8 @@ void listFactors(Expr e, std::vector<Expr>& factors) {
 /// Writes sums of momenta in one order, so that channels share their propagators.
 Expr withOrderedSums(Expr factor) {
   return replaceNodes({factor}, [](Expr node) -> std::optional<Expr> {
-    if (node.op() != Op::Add || !std::ranges::all_of(summands(node), [](Expr e) { return e.op() == Op::Symbol; })) return std::nullopt;
+    if (node.op() != Op::Add || !std::ranges::all_of(summands(node), [](Expr e) { return e.op() == Op::Symbol; }))
+      return std::nullopt;
     const std::optional<LinearForm> form = linearForm(node, SymbolKind::Momentum);
     return form ? std::optional(sumOf(*form)) : std::nullopt;
   })[0];
@@ -52,7 +55,7 @@ Value ChannelTasks::density(CurrentId current, CurrentTasks& currents) {
   std::ranges::stable_sort(states, {}, &Value::shape);
   Value& total = entry->second;
   // Tensors have so many components that one state makes a large kernel.
-  for (const auto chunk : evenChunks(states, !states.empty() && states[0].size() > 4 ? 1 : (getenv("MB_DEN") ? atoi(getenv("MB_DEN")) : 4))) {
+  for (const auto chunk : evenChunks(states, !states.empty() && states[0].size() > 4 ? 1 : statesPerTask)) {
     TaskBuilder::Call call{"density", {chunk.begin(), chunk.end()}};
     call.inputs.push_back(total);
     total = builder_.call(call, [](const std::vector<Wave>& in) {
@@ -110,12 +113,15 @@ Value ChannelTasks::share(const std::vector<Value>& terms) {
       return sums;
     })});
   }
-  return builder_.call({"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}}, [](const std::vector<Wave>& in) {
-    const Wave& sums = in[0];
-    const auto spoilt = [&](int k) { return sums[k + 2].isZero() ? Expr() : less(toleratedCancellation * sums[k].re, sums[k + 2].re); };
-    const Expr weight = sums[0].isZero() ? Expr(std::nan("")) : sums[1].re * reciprocal(sums[0].re);
-    return Wave{weight, select(Expr::make(Op::Or, spoilt(0), spoilt(1)), 1, 0)};
-  });
+  return builder_.call(
+      {"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}}, [](const std::vector<Wave>& in) {
+        const Wave& sums = in[0];
+        const auto spoilt = [&](int k) {
+          return sums[k + 2].isZero() ? Expr() : less(toleratedCancellation * sums[k].re, sums[k + 2].re);
+        };
+        const Expr weight = sums[0].isZero() ? Expr(std::nan("")) : sums[1].re * reciprocal(sums[0].re);
+        return Wave{weight, select(Expr::make(Op::Or, spoilt(0), spoilt(1)), 1, 0)};
+      });
 }
 
 std::vector<Value> ChannelTasks::suppliedFactors() const {
@@ -145,7 +151,9 @@ Value ChannelTasks::evaluate(Expr factor, int legs) {
   TaskBuilder::Call call{"channel_factor:" + std::to_string(ordered.bits())};
   for (int leg = 0; leg < legs; ++leg) call.inputs.push_back(Value::input(Input::Momenta, 4 * leg, 4));
   return factors_[factor] = builder_.call(call, [&](const std::vector<Wave>& momenta) {
-    return substitute(Wave{ordered}, [&](Symbol s) { return s.kind == SymbolKind::Momentum ? std::optional(momenta[s.major][s.minor].re) : std::nullopt; });
+    return substitute(Wave{ordered}, [&](Symbol s) {
+      return s.kind == SymbolKind::Momentum ? std::optional(momenta[s.major][s.minor].re) : std::nullopt;
+    });
   });
 }
 

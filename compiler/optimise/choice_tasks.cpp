@@ -45,7 +45,8 @@ Wave scanRun(const std::vector<Wave>& in) {
 
 }  // namespace
 
-void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, int weights, TaskBuilder& builder, Results& results) {
+void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, int weights, TaskBuilder& builder,
+                    Results& results) {
   results.shares.resize(colourSums.size());
   for (int helicity = 0; helicity < std::ssize(colourSums); ++helicity) {
     if (!colourSums[helicity].isZero()) results.candidates.push_back(helicity);
@@ -70,14 +71,18 @@ void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, in
   }
   std::vector<Weighted> scans;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const std::vector inputs{runs[i].slice(0, runs[i].size() - 1), starts[i], starts.back(), Value::input(Input::Random, 0, 1)};
+    const std::vector inputs{runs[i].slice(0, runs[i].size() - 1), starts[i], starts.back(),
+                             Value::input(Input::Random, 0, 1)};
     scans.push_back({builder.call({"choose_helicity", inputs, {}, {}, true}, scanRun)});
   }
   const Value scan = builder.sum(std::move(scans)).slice(0, 2);
   results.choice = scan.operand(0);
-  results.matrixElement = builder.call({"signed_total", {starts.back(), scan.slice(1)}}, [](const std::vector<Wave>& in) {
-    return Wave{select(less(0, in[1][0].re), -in[0][0].re, in[0][0].re)};
-  }).operand();
+  results.matrixElement = builder
+                              .call({"signed_total", {starts.back(), scan.slice(1)}},
+                                    [](const std::vector<Wave>& in) {
+                                      return Wave{select(less(0, in[1][0].re), -in[0][0].re, in[0][0].re)};
+                                    })
+                              .operand();
 }
 
 }  // namespace madbridge

@@ -20,7 +20,8 @@ int sign(unsigned character, unsigned element) { return std::popcount(character 
 /// Looks, by backtracking, for a further symmetry that commutes with the group and joins some of its orbits.
 class SymmetrySearch {
  public:
-  SymmetrySearch(const Matrix& colour, const Group& group) : colour_(colour), group_(group), image_(colour.size(), -1) {}
+  SymmetrySearch(const Matrix& colour, const Group& group)
+      : colour_(colour), group_(group), image_(colour.size(), -1) {}
 
   std::optional<Permutation> run() { return extend() ? std::optional(image_) : std::nullopt; }
 
@@ -43,8 +44,13 @@ class SymmetrySearch {
     for (const bool sameOrbit : {false, true}) {
       if (sameOrbit && settled == 0) break;
       for (int to = from; to < size && budget_ > 0; ++to) {
-        if (image_[to] >= 0 || std::ranges::any_of(group_, [&](const Permutation& g) { return g[from] == to; }) != sameOrbit) continue;
-        if (std::ranges::all_of(group_, [&](const Permutation& g) { return map(g[from], g[to]) && map(g[to], g[from]); }) && extend()) return true;
+        if (image_[to] >= 0 ||
+            std::ranges::any_of(group_, [&](const Permutation& g) { return g[from] == to; }) != sameOrbit)
+          continue;
+        if (std::ranges::all_of(group_,
+                                [&](const Permutation& g) { return map(g[from], g[to]) && map(g[to], g[from]); }) &&
+            extend())
+          return true;
         for (; mapped_.size() > settled; mapped_.pop_back()) image_[mapped_.back()] = -1;
       }
     }
@@ -73,10 +79,12 @@ ColourBasis basisFor(const Matrix& colour, const Group& group) {
     }
     for (unsigned character = 0; character < group.size(); ++character) {
       bool survives = true;
-      for (unsigned element = 0; element < group.size(); ++element) survives &= group[element][first] != first || sign(character, element) > 0;
+      for (unsigned element = 0; element < group.size(); ++element)
+        survives &= group[element][first] != first || sign(character, element) > 0;
       unsigned local = 0;
       for (std::size_t j = 0; j < doublers.size(); ++j) local |= sign(character, doublers[j]) < 0 ? 1U << j : 0U;
-      if (survives) basis.blocks[character].components.push_back({static_cast<int>(basis.orbits.size()), static_cast<int>(local)});
+      if (survives)
+        basis.blocks[character].components.push_back({static_cast<int>(basis.orbits.size()), static_cast<int>(local)});
     }
     for (const int flow : orbit) placed[flow] = true;
     basis.orbits.push_back(std::move(orbit));
@@ -97,7 +105,8 @@ double projected(const Matrix& colour, const ColourBasis& basis, ColourBasis::Co
   const std::vector<int>&rows = basis.orbits[a.orbit], &columns = basis.orbits[b.orbit];
   long double sum = 0;
   for (unsigned i = 0; i < rows.size(); ++i) {
-    for (unsigned j = 0; j < columns.size(); ++j) sum += sign(a.character, i) * sign(b.character, j) * colour[rows[i]][columns[j]];
+    for (unsigned j = 0; j < columns.size(); ++j)
+      sum += sign(a.character, i) * sign(b.character, j) * colour[rows[i]][columns[j]];
   }
   return static_cast<double>(sum) / static_cast<double>(rows.size() * columns.size());
 }
@@ -122,7 +131,8 @@ ColourBasis blockDiagonalise(const Matrix& colour) {
   for (ColourBasis::Block& block : basis.blocks) {
     for (const ColourBasis::Component row : block.components) {
       block.matrix.emplace_back();
-      for (const ColourBasis::Component column : block.components) block.matrix.back().push_back(projected(colour, basis, row, column));
+      for (const ColourBasis::Component column : block.components)
+        block.matrix.back().push_back(projected(colour, basis, row, column));
     }
   }
   return basis;

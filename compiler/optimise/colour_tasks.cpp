@@ -6,7 +6,7 @@ namespace madbridge {
 namespace {
 
 /// Up to this many flows, one kernel does the whole sum.
-const std::size_t mostFlowsInOneKernel = getenv("MB_COL") ? atoi(getenv("MB_COL")) : 8;
+constexpr std::size_t mostFlowsInOneKernel = 8;
 /// Larger blocks are cut into panels, so that the kernels stay small.
 constexpr std::size_t largestPanel = 16;
 
@@ -33,9 +33,11 @@ struct Panel {
 
   Panel(const ColourBasis::Block& block, std::span<const Component> someRows, std::span<const Component> someColumns)
       : rows(someRows), columns(someColumns) {
-    const std::size_t firstRow = rows.data() - block.components.data(), firstColumn = columns.data() - block.components.data();
+    const std::size_t firstRow = rows.data() - block.components.data(),
+                      firstColumn = columns.data() - block.components.data();
     for (std::size_t i = firstRow; i < firstRow + rows.size(); ++i) {
-      for (std::size_t j = firstColumn; j < firstColumn + columns.size() && j <= i; ++j) entries.push_back((i == j ? 1 : 2) * block.matrix[i][j]);
+      for (std::size_t j = firstColumn; j < firstColumn + columns.size() && j <= i; ++j)
+        entries.push_back((i == j ? 1 : 2) * block.matrix[i][j]);
     }
   }
 
@@ -44,7 +46,8 @@ struct Panel {
     Expr total;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       Complex row;
-      for (std::size_t j = 0; j < (onDiagonal() ? i + 1 : columns.size()); ++j) row = row + TaskBuilder::uniform(0, next++) * columnValues[j];
+      for (std::size_t j = 0; j < (onDiagonal() ? i + 1 : columns.size()); ++j)
+        row = row + TaskBuilder::uniform(0, next++) * columnValues[j];
       total = total + (row * conj(rowValues[i])).re;
     }
     return total;
@@ -61,7 +64,8 @@ Value inOneKernel(const ColourBasis& basis, const std::vector<Value>& flows, Swi
   std::vector<Panel> panels;
   std::vector<double> entries;
   for (const ColourBasis::Block& block : basis.blocks) {
-    std::ranges::copy(panels.emplace_back(block, block.components, block.components).entries, std::back_inserter(entries));
+    std::ranges::copy(panels.emplace_back(block, block.components, block.components).entries,
+                      std::back_inserter(entries));
   }
   return builder.call({"colour_sum", flows, {builder.constants(entries)}, guard}, [&](const std::vector<Wave>& in) {
     std::vector<Wave> transformed;
@@ -99,12 +103,15 @@ Value colourSum(const ColourBasis& basis, const std::vector<Value>& flows, Switc
     for (std::size_t i = 0; i < chunks.size(); ++i) {
       for (std::size_t j = 0; j <= i; ++j) {
         const Panel panel(block, chunks[i], chunks[j]);
-        TaskBuilder::Call call{"colour_panel:" + std::to_string(chunks[i].size()), {}, {builder.constants(panel.entries)}, guard};
+        TaskBuilder::Call call{
+            "colour_panel:" + std::to_string(chunks[i].size()), {}, {builder.constants(panel.entries)}, guard};
         for (const Component c : panel.rows) call.inputs.push_back(transformed[c.orbit].slice(c.character));
-        for (const Component c : panel.columns.first(i == j ? 0 : panel.columns.size())) call.inputs.push_back(transformed[c.orbit].slice(c.character));
+        for (const Component c : panel.columns.first(i == j ? 0 : panel.columns.size()))
+          call.inputs.push_back(transformed[c.orbit].slice(c.character));
         parts.push_back({builder.call(call, [&](const std::vector<Wave>& in) {
           int next = 0;
-          return Wave{panel.evaluate(firstComponents(std::span(in).first(panel.rows.size())), firstComponents(std::span(in).last(panel.columns.size())), next)};
+          return Wave{panel.evaluate(firstComponents(std::span(in).first(panel.rows.size())),
+                                     firstComponents(std::span(in).last(panel.columns.size())), next)};
         })});
       }
     }

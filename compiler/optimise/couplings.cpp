@@ -30,10 +30,13 @@ Wave withBase(const Wave& expressions, const Rules& rules, int family, double ba
 /// The power of the family's base that the call's result is proportional to, if there is one.
 std::optional<int> degreeOf(const VertexCall& call, const Rules& rules, int family) {
   const Wave outputs = withScalars(withDivisions(call.routine->outputs, *call.routine), call);
-  const std::vector<Number> once = sample(withBase(outputs, rules, family, 1), 1), twice = sample(withBase(outputs, rules, family, 2), 1);
+  const std::vector<Number> once = sample(withBase(outputs, rules, family, 1), 1),
+                            twice = sample(withBase(outputs, rules, family, 2), 1);
   constexpr int maxDegree = 16;
   for (int degree = 0; degree <= maxDegree; ++degree) {
-    const auto scales = [&](Number a, Number b) { return std::abs(std::ldexp(1, degree) * a - b) <= 1e-13 * std::abs(b); };
+    const auto scales = [&](Number a, Number b) {
+      return std::abs(std::ldexp(1, degree) * a - b) <= 1e-13 * std::abs(b);
+    };
     if (std::ranges::equal(once, twice, scales)) return degree;
   }
   return std::nullopt;
@@ -77,15 +80,18 @@ void rewriteScalars(Process& process, const std::function<Wave(const Wave&)>& re
 Wave withDivisions(const Wave& expressions, const VertexRoutine& routine) {
   Wave reciprocals;
   const Substitution resolve = [&](Symbol symbol) {
-    return symbol.kind == SymbolKind::Placeholder ? std::optional(part(reciprocals[symbol.major], symbol.minor)) : std::nullopt;
+    return symbol.kind == SymbolKind::Placeholder ? std::optional(part(reciprocals[symbol.major], symbol.minor))
+                                                  : std::nullopt;
   };
-  for (const Complex divisor : routine.divisors) reciprocals.push_back(reciprocal(substitute(Wave{divisor}, resolve)[0]));
+  for (const Complex divisor : routine.divisors)
+    reciprocals.push_back(reciprocal(substitute(Wave{divisor}, resolve)[0]));
   return substitute(expressions, resolve);
 }
 
 Wave withScalars(const Wave& expressions, const VertexCall& call) {
   return substitute(expressions, [&](Symbol symbol) {
-    return symbol.kind == SymbolKind::Argument ? std::optional(part(call.scalars.at(symbol.major), symbol.minor)) : std::nullopt;
+    return symbol.kind == SymbolKind::Argument ? std::optional(part(call.scalars.at(symbol.major), symbol.minor))
+                                               : std::nullopt;
   });
 }
 
@@ -96,9 +102,12 @@ FactoredCouplings factorCouplings(Process& process) {
   std::map<int, std::vector<int>> families;
   for (const Expr symbol : symbolsOf(realParts(scalars), SymbolKind::Coupling)) {
     const auto rule = process.couplingRules.find(symbol.asSymbol().major);
-    if (rule != process.couplingRules.end() && rules.insert(*rule).second) families[rule->second.family].push_back(rule->first);
+    if (rule != process.couplingRules.end() && rules.insert(*rule).second)
+      families[rule->second.family].push_back(rule->first);
   }
-  const auto reduced = [&](int name) { return Complex::symbol(SymbolKind::Coupling, name) * Complex(1. / rules.at(name).factor); };
+  const auto reduced = [&](int name) {
+    return Complex::symbol(SymbolKind::Coupling, name) * Complex(1. / rules.at(name).factor);
+  };
 
   FactoredCouplings factored;
   const auto requireSmall = [&](Expr error, Expr size) {
@@ -112,7 +121,8 @@ FactoredCouplings factorCouplings(Process& process) {
     const std::optional<int> degree = commonDegree(process, rules, entry.first);
     if (!degree || std::ranges::any_of(members, [&](int name) { return rules.at(name).power % unit != 0; })) continue;
     const Expr base = reduced(lowest).re;
-    for (const int name : members) requireSmall(reduced(name).re - power(base, rules.at(name).power / unit), reduced(name).re);
+    for (const int name : members)
+      requireSmall(reduced(name).re - power(base, rules.at(name).power / unit), reduced(name).re);
     factored.scale = factored.scale * power(base * base, *degree / unit);
     rewriteScalars(process, [&](const Wave& value) { return withBase(value, rules, entry.first, 1); });
   }

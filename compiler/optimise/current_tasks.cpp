@@ -41,7 +41,8 @@ std::optional<Value>& CurrentTasks::entry(CurrentId id, const StateChoice& choic
 
 Value CurrentTasks::momentum(LegSet legs) {
   std::vector<Weighted> terms;
-  for (const int leg : members(legs)) terms.push_back({Value::input(Input::Momenta, 4 * leg, 4), static_cast<double>(process_.legs[leg].momentumSign)});
+  for (const int leg : members(legs))
+    terms.push_back({Value::input(Input::Momenta, 4 * leg, 4), static_cast<double>(process_.legs[leg].momentumSign)});
   return builder_.sum(terms);
 }
 
@@ -81,7 +82,8 @@ Value CurrentTasks::compute(const Current& current, const Value& scalars, const 
 
 Value CurrentTasks::state(CurrentId id, const StateChoice& choice, LegSet fastLegs) {
   const Current& current = table_[id];
-  if (const int leg = std::countr_zero(current.legs); current.inputs.empty()) return legs_[leg].variants[current.variant][choice[leg]];
+  if (const int leg = std::countr_zero(current.legs); current.inputs.empty())
+    return legs_[leg].variants[current.variant][choice[leg]];
   if (const std::optional<Value>& known = entry(id, choice)) return *known;
   const std::vector<StateChoice> run = combinations(members(current.legs & fastLegs), choice);
   for (const CurrentId input : current.inputs) {
@@ -96,7 +98,8 @@ Value CurrentTasks::state(CurrentId id, const StateChoice& choice, LegSet fastLe
 
 std::vector<Value> CurrentTasks::states(CurrentId id) {
   std::vector<Value> values;
-  for (const StateChoice& choice : combinations(members(legsOf(id)), StateChoice(legs_.size()))) values.push_back(state(id, choice, legsOf(id)));
+  for (const StateChoice& choice : combinations(members(legsOf(id)), StateChoice(legs_.size())))
+    values.push_back(state(id, choice, legsOf(id)));
   return values;
 }
 

@@ -12,7 +12,8 @@ using StateChoice = std::vector<int>;
 /// states of the other legs.
 class CurrentTasks {
  public:
-  CurrentTasks(const Process& process, const FormCatalogue& forms, const CurrentTable& table, std::vector<LegStates> legs, TaskBuilder& builder)
+  CurrentTasks(const Process& process, const FormCatalogue& forms, const CurrentTable& table,
+               std::vector<LegStates> legs, TaskBuilder& builder)
       : process_(process), forms_(forms), table_(table), legs_(std::move(legs)), builder_(builder) {}
 
   const std::vector<LegStates>& legs() const { return legs_; }

@@ -5,7 +5,8 @@
 namespace madbridge {
 
 CurrentId CurrentTable::intern(Current current) {
-  std::vector<double> key{static_cast<double>(current.legs), static_cast<double>(current.form), static_cast<double>(current.variant)};
+  std::vector<double> key{static_cast<double>(current.legs), static_cast<double>(current.form),
+                          static_cast<double>(current.variant)};
   for (const CurrentId input : current.inputs) key.push_back(static_cast<double>(input));
   for (const Number weight : current.weights) key.insert(key.end(), {weight.real(), weight.imag()});
   const auto [entry, added] = ids_.try_emplace(std::move(key), static_cast<CurrentId>(currents_.size()));

@@ -8,7 +8,8 @@ namespace {
 /// Treats each amplitude as a tree with no root, whose vertices can be turned to face any way.
 class Cutter {
  public:
-  Cutter(const Process& process, FormCatalogue& forms, CurrentTable& currents) : process_(process), forms_(forms), currents_(currents) {
+  Cutter(const Process& process, FormCatalogue& forms, CurrentTable& currents)
+      : process_(process), forms_(forms), currents_(currents) {
     for (const VertexCall& call : process.wavefunctions) {
       waves_.push_back(reportingAt(call.where, [&] {
         if (!call.routine) return ScaledCurrent{currents.external(call.leg, call.variant), 1};
@@ -52,7 +53,9 @@ class Cutter {
   LegSet legsOf(const Branch& branch) const { return currents_[branch.value.current].legs; }
   /// Ties go by the legs alone, so that all diagrams of one shape are cut alike.
   static std::pair<int, int> rank(LegSet legs) { return {legCount(legs), -std::countr_zero(legs)}; }
-  bool isPastCentre(LegSet legs) const { return 2 * legCount(legs) > legTotal() || (2 * legCount(legs) == legTotal() && (legs & 1U) == 0); }
+  bool isPastCentre(LegSet legs) const {
+    return 2 * legCount(legs) > legTotal() || (2 * legCount(legs) == legTotal() && (legs & 1U) == 0);
+  }
 
   std::vector<Branch> branchesOf(const VertexCall& call) const {
     std::vector<Branch> branches;

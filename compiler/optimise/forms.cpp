@@ -47,7 +47,8 @@ void requireMultilinear(const Wave& outputs, int inputs) {
       return realParts({Complex(z) * Complex::symbol(s.kind, input, s.minor / 2)})[s.minor % 2];
     });
     const auto scales = [&](Number a, Number b) { return std::abs(z * a - b) <= 1e-9 * std::abs(b); };
-    if (!std::ranges::equal(plain, sample(rescaled, 1), scales)) throw std::domain_error("the routine is not linear in each wavefunction");
+    if (!std::ranges::equal(plain, sample(rescaled, 1), scales))
+      throw std::domain_error("the routine is not linear in each wavefunction");
   }
 }
 
@@ -108,7 +109,8 @@ ScaledForm FormCatalogue::orient(const Tensor& tensor, const std::vector<int>& i
   const int open = count * (count + 1) / 2 - std::accumulate(inputs.begin(), inputs.end(), 0);
   const Substitution renumber = [&](Symbol s) -> std::optional<Expr> {
     if (s.kind != SymbolKind::Wave && s.kind != SymbolKind::Momentum) return std::nullopt;
-    if (s.major != open) return Expr::symbol(s.kind, static_cast<int>(std::ranges::find(inputs, s.major) - inputs.begin()), s.minor);
+    if (s.major != open)
+      return Expr::symbol(s.kind, static_cast<int>(std::ranges::find(inputs, s.major) - inputs.begin()), s.minor);
     if (s.kind == SymbolKind::Wave) throw std::domain_error("the routine is not linear in each wavefunction");
     Expr balance;
     for (int input = 0; input < count; ++input) balance = balance - Expr::symbol(s.kind, input, s.minor);

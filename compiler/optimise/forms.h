@@ -52,7 +52,8 @@ class FormCatalogue {
   std::map<std::pair<std::shared_ptr<const VertexRoutine>, std::map<int, Complex>>, Tensors> tensors_;
   std::map<std::pair<const Tensor*, std::vector<int>>, ScaledForm> orientations_;
   /// By the legs' sizes and the parameters used, the forms and their values at fixed points.
-  std::map<std::pair<std::vector<int>, std::vector<Expr>>, std::vector<std::pair<FormId, std::vector<Number>>>> samples_;
+  std::map<std::pair<std::vector<int>, std::vector<Expr>>, std::vector<std::pair<FormId, std::vector<Number>>>>
+      samples_;
   std::deque<Form> forms_;
 };
 

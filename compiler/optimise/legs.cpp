@@ -15,7 +15,9 @@ std::optional<std::vector<Wave>> linearStates(const std::vector<Wave>& helicitie
       states[0].push_back(Complex(0.5 * phase) * (helicities[0][k] + helicities[1][k]));
       states[1].push_back(Complex(Number(0, -0.5) * phase) * (helicities[0][k] - helicities[1][k]));
     }
-    const auto isReal = [](const Wave& state) { return std::ranges::all_of(state, [](Complex z) { return z.im.isZero(); }); };
+    const auto isReal = [](const Wave& state) {
+      return std::ranges::all_of(state, [](Complex z) { return z.im.isZero(); });
+    };
     if (std::ranges::all_of(states, isReal)) return states;
   }
   return std::nullopt;
@@ -26,7 +28,9 @@ void shareShapes(std::vector<Wave>& states) {
   const auto overlap = [](const Wave& a, const Wave& b) {
     return !std::ranges::equal(a, b, [](Complex x, Complex y) { return x.isZero() || y.isZero(); });
   };
-  const auto fill = [](Expr& part, bool stored) { part = part.isZero() && stored ? Expr::symbol(SymbolKind::StoredZero, 0) : part; };
+  const auto fill = [](Expr& part, bool stored) {
+    part = part.isZero() && stored ? Expr::symbol(SymbolKind::StoredZero, 0) : part;
+  };
   for (std::size_t pass = 0; pass < states.size(); ++pass) {
     for (Wave& state : states) {
       for (const Wave& other : states) {
@@ -44,14 +48,15 @@ void shareShapes(std::vector<Wave>& states) {
 std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, TaskBuilder& builder) {
   shareShapes(states);
   const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1)};
-  const Value all = builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true}, [&](const std::vector<Wave>& in) {
-    Wave joined;
-    for (const Wave& state : states) joined.insert(joined.end(), state.begin(), state.end());
-    return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
-      if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
-      return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
-    });
-  });
+  const Value all =
+      builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true}, [&](const std::vector<Wave>& in) {
+        Wave joined;
+        for (const Wave& state : states) joined.insert(joined.end(), state.begin(), state.end());
+        return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
+          if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
+          return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
+        });
+      });
   std::vector<Value> result;
   const int size = static_cast<int>(states[0].size());
   for (int first = 0; first < all.size(); first += size) result.push_back(all.slice(first, size));
@@ -75,7 +80,8 @@ LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, Task
   const auto linear = allowLinear && external.states.size() == 1 ? linearStates(external.states[0]) : std::nullopt;
   LegStates result{{}, linear.has_value()};
   for (const std::vector<Wave>& states : external.states) {
-    result.variants.push_back(emit(linear.value_or(states), "summed" + std::to_string(result.variants.size()), leg, builder));
+    result.variants.push_back(
+        emit(linear.value_or(states), "summed" + std::to_string(result.variants.size()), leg, builder));
   }
   return result;
 }
@@ -83,7 +89,8 @@ LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, Task
 LegStates sampledLeg(const ExternalLeg& external, int leg, TaskBuilder& builder) {
   LegStates result;
   for (const std::vector<Wave>& states : external.states) {
-    result.variants.push_back(emit({selectedByLabel(states, external.helicities)}, "sampled" + std::to_string(result.variants.size()), leg, builder));
+    result.variants.push_back(emit({selectedByLabel(states, external.helicities)},
+                                   "sampled" + std::to_string(result.variants.size()), leg, builder));
   }
   return result;
 }

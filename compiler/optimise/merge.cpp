@@ -1,7 +1,7 @@
 // Vertices are linear in each input, so sums of diagrams factorise. Going from the largest sets of legs down, this pass
-// collects which combinations of sub-diagrams the level above needs, and finds a basis for them. Then it builds the basis
-// currents from the smallest up. With a basis in reduced row echelon form, a combination's coordinates are simply its
-// coefficients of the pivots.
+// collects which combinations of sub-diagrams the level above needs, and finds a basis for them. Then it builds the
+// basis currents from the smallest up. With a basis in reduced row echelon form, a combination's coordinates are simply
+// its coefficients of the pivots.
 #include <algorithm>
 #include <set>
 
@@ -82,7 +82,8 @@ class Merger {
   /// For a current that is external or ends in a propagator.
   Factor factorOf(CurrentId id) const {
     const Current& current = currents_[id];
-    return {{-legCount(current.legs), current.legs, current.form, true}, current.inputs.empty() ? id : current.inputs[0]};
+    return {{-legCount(current.legs), current.legs, current.form, true},
+            current.inputs.empty() ? id : current.inputs[0]};
   }
 
   std::vector<Product> productsOf(const PairingSum& sum) const {
@@ -131,7 +132,8 @@ class Merger {
     for (Combination row : needed) {
       for (const auto& [pivot, basisRow] : basis) eliminate(row, pivot, basisRow);
       if (row.empty()) continue;
-      const auto [pivot, weight] = *std::ranges::min_element(row, {}, [&](const auto& term) { return uses[term.first]; });
+      const auto [pivot, weight] =
+          *std::ranges::min_element(row, {}, [&](const auto& term) { return uses[term.first]; });
       divideBy(row, weight);
       for (auto& [other, basisRow] : basis) eliminate(basisRow, pivot, row);
       basis[pivot] = std::move(row);
@@ -139,8 +141,11 @@ class Merger {
     return basis;
   }
 
-  void forEachBasisProduct(const std::vector<Product>& products, const std::function<void(FormId, const std::vector<CurrentId>&, Number)>& visit) {
-    const auto isBasis = [&](const Factor& f) { return legCount(f.space.legs) == 1 || bases_.at(f.space).contains(f.diagram); };
+  void forEachBasisProduct(const std::vector<Product>& products,
+                           const std::function<void(FormId, const std::vector<CurrentId>&, Number)>& visit) {
+    const auto isBasis = [&](const Factor& f) {
+      return legCount(f.space.legs) == 1 || bases_.at(f.space).contains(f.diagram);
+    };
     for (const Product& product : products) {
       if (!std::ranges::all_of(product.factors, isBasis)) continue;
       std::vector<CurrentId> inputs;
@@ -158,9 +163,10 @@ class Merger {
     if (legCount(pivot.space.legs) == 1) return {pivot.diagram, 1};
     if (const auto known = built_.find(pivot); known != built_.end()) return known->second;
     Combination terms;
-    forEachBasisProduct(productsOf(bases_.at(pivot.space).at(pivot.diagram)), [&](FormId form, const auto& inputs, Number weight) {
-      accumulate(terms, currents_.apply(form, inputs), weight);
-    });
+    forEachBasisProduct(productsOf(bases_.at(pivot.space).at(pivot.diagram)),
+                        [&](FormId form, const auto& inputs, Number weight) {
+                          accumulate(terms, currents_.apply(form, inputs), weight);
+                        });
     if (terms.empty()) return {pivot.diagram, 0};
     ScaledCurrent result = currents_.sum(terms);
     if (pivot.space.includesPropagator) result.current = currents_.apply(pivot.space.propagator, {result.current});

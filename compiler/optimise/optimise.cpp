@@ -13,7 +13,7 @@ namespace madbridge {
 namespace {
 
 /// With fewer legs, turning linear polarisations into helicities costs more than real currents save.
-const int fewestLegsForLinearStates = getenv("MB_LIN") ? atoi(getenv("MB_LIN")) : 5;
+constexpr int fewestLegsForLinearStates = 5;
 
 /// With fewer legs, all currents fit in the first-level cache.
 constexpr int fewestLegsToRecompute = 6;
@@ -34,7 +34,8 @@ Factorised factorise(const Process& process, FormCatalogue& forms) {
     std::vector<PairingSum> converted(sums.size());
     for (std::size_t i = 0; i < sums.size(); ++i) {
       for (const auto& [amplitude, coefficient] : sums[i]) {
-        for (const auto& [pairing, factor] : amplitudes[amplitude]) accumulate(converted[i], pairing, coefficient * factor);
+        for (const auto& [pairing, factor] : amplitudes[amplitude])
+          accumulate(converted[i], pairing, coefficient * factor);
       }
     }
     return converted;
@@ -49,8 +50,12 @@ Factorised factorise(const Process& process, FormCatalogue& forms) {
 class ResultBuilder {
  public:
   ResultBuilder(const Process& process, const Factorised& factorised, CurrentTasks currents, TaskBuilder& builder)
-      : process_(process), factorised_(factorised), builder_(builder), currents_(std::move(currents)),
-        amplitudes_(currents_, builder), channels_(process.channels, builder) {}
+      : process_(process),
+        factorised_(factorised),
+        builder_(builder),
+        currents_(std::move(currents)),
+        amplitudes_(currents_, builder),
+        channels_(process.channels, builder) {}
 
   int positions() const { return amplitudes_.groupCount() * amplitudes_.groupSize(); }
   int positionOf(const StateChoice& choice) const { return amplitudes_.positionOf(choice); }
@@ -63,13 +68,16 @@ class ResultBuilder {
     return positions;
   }
 
-  /// Helicity h is at helicityPositions[h]. The uniforms hold a switch for each position and a weight for each helicity.
+  /// Helicity h is at helicityPositions[h]. The uniforms hold a switch for each position and a weight for each
+  /// helicity.
   Results build(const std::vector<int>& helicityPositions, int switches, int weights, Expr couplingScale) {
     switches_ = switches;
     Results results;
     computeWeights(computeCurrentsAndTraces(), results);
     if (mostLegsKept() < std::ssize(process_.legs)) currents_.forgetLargerThan(mostLegsKept());
-    const Value scale = builder_.call({"coupling_scale"}, [&](const auto&) { return Wave{couplingScale, couplingScale * (1. / process_.divisor)}; });
+    const Value scale = builder_.call({"coupling_scale"}, [&](const auto&) {
+      return Wave{couplingScale, couplingScale * (1. / process_.divisor)};
+    });
     const std::vector<Value> byPosition = computeColour(scale.slice(0), results);
     std::vector<Value> byHelicity;
     byHelicity.reserve(helicityPositions.size());
@@ -79,7 +87,9 @@ class ResultBuilder {
   }
 
  private:
-  static bool isOneDiagram(const std::vector<PairingSum>& channel) { return channel.size() == 1 && channel[0].size() == 1; }
+  static bool isOneDiagram(const std::vector<PairingSum>& channel) {
+    return channel.size() == 1 && channel[0].size() == 1;
+  }
   bool usesDensities() const { return positions() > 1; }
 
   /// Currents with more legs take the most memory, and serve the fewest helicities. They are computed when needed.
@@ -104,9 +114,11 @@ class ResultBuilder {
       for (const auto& [pairing, weight] : flow) needsOf(pairing).currents.insert({pairing.first, pairing.second});
     }
     for (std::size_t i = 0; i < factorised_.channels.size() && usesDensities(); ++i) {
-      if (isOneDiagram(factorised_.channels[i])) needsOf(factorised_.channels[i][0].begin()->first).channels.push_back(i);
+      if (isOneDiagram(factorised_.channels[i]))
+        needsOf(factorised_.channels[i][0].begin()->first).channels.push_back(i);
     }
-    const double linearNorm = std::ldexp(1, static_cast<int>(std::ranges::count_if(currents_.legs(), &LegStates::linear)));
+    const double linearNorm =
+        std::ldexp(1, static_cast<int>(std::ranges::count_if(currents_.legs(), &LegStates::linear)));
     std::map<std::size_t, Value> traces;
     for (const auto& [cut, needs] : cuts) {
       for (const CurrentId id : needs.currents) {
@@ -128,7 +140,8 @@ class ResultBuilder {
       for (auto& [pairing, weight] : sum) weight /= leading;
       for (int group = 0; group < amplitudes_.groupCount(); ++group) {
         const AmplitudeTasks::Tiles tiles = amplitudes_.amplitudes(sum, group);
-        parts.push_back({amplitudes_.switchedProduct(tiles, tiles, switches_ + group * amplitudes_.groupSize()), std::norm(leading)});
+        parts.push_back({amplitudes_.switchedProduct(tiles, tiles, switches_ + group * amplitudes_.groupSize()),
+                         std::norm(leading)});
         if (!parts.back().value.isZero()) groupsWithDiagrams_.insert(group);
       }
     }
@@ -146,7 +159,8 @@ class ResultBuilder {
     set(WeightPath::Amplitudes, exact);
     set(WeightPath::ScaledAmplitudes, channels_.timesSuppliedFactors(exact));
     set(WeightPath::Factors, channels_.suppliedFactors());
-    if (const auto terms = channels_.propagatorTerms(static_cast<int>(process_.legs.size()))) set(WeightPath::Propagators, *terms);
+    if (const auto terms = channels_.propagatorTerms(static_cast<int>(process_.legs.size())))
+      set(WeightPath::Propagators, *terms);
     if (!usesDensities()) return;
     std::vector<Value> fast = exact;
     for (const auto& [channel, trace] : traces) fast[channel] = trace;
@@ -157,7 +171,8 @@ class ResultBuilder {
   std::vector<Value> computeColour(const Value& scale, Results& results) {
     std::vector<std::vector<std::pair<std::size_t, FlowProduct>>> readyAfter(factorised_.flows.size());
     for (std::size_t i = 0; i < process_.jamp2.size(); ++i) {
-      for (const FlowProduct& product : process_.jamp2[i]) readyAfter[std::max(product.left, product.right)].emplace_back(i, product);
+      for (const FlowProduct& product : process_.jamp2[i])
+        readyAfter[std::max(product.left, product.right)].emplace_back(i, product);
     }
     std::vector<std::vector<Weighted>> jamp2(process_.jamp2.size());
     std::vector<Value> colourSums;
@@ -167,7 +182,8 @@ class ResultBuilder {
       for (const PairingSum& flow : factorised_.flows) {
         flows.push_back(amplitudes_.amplitudes(flow, group));
         for (const auto& [index, product] : readyAfter[flows.size() - 1]) {
-          jamp2[index].push_back({amplitudes_.switchedProduct(flows[product.left], flows[product.right], switches), product.weight});
+          jamp2[index].push_back(
+              {amplitudes_.switchedProduct(flows[product.left], flows[product.right], switches), product.weight});
         }
       }
       for (int i = 0; i < amplitudes_.groupSize(); ++i) {
@@ -181,7 +197,9 @@ class ResultBuilder {
     totals.reserve(jamp2.size());
     for (std::vector<Weighted>& parts : jamp2) totals.push_back(builder_.sum(std::move(parts)).slice(0));
     for (const Value& total : totals) {
-      results.jamp2.push_back(builder_.call({"product", {total, scale}}, [](const auto& in) { return Wave{in[0][0] * in[1][0]}; }).operand());
+      results.jamp2.push_back(
+          builder_.call({"product", {total, scale}}, [](const auto& in) { return Wave{in[0][0] * in[1][0]}; })
+              .operand());
     }
     return colourSums;
   }
@@ -199,7 +217,8 @@ class ResultBuilder {
 StateChoice statesOf(const std::vector<int>& helicities, const Process& process) {
   StateChoice choice;
   for (const ExternalLeg& leg : process.legs) {
-    choice.push_back(static_cast<int>(std::ranges::find(leg.helicities, helicities[choice.size()]) - leg.helicities.begin()));
+    choice.push_back(
+        static_cast<int>(std::ranges::find(leg.helicities, helicities[choice.size()]) - leg.helicities.begin()));
   }
   return choice;
 }
@@ -212,7 +231,8 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
   const int legs = static_cast<int>(process.legs.size()), helicities = static_cast<int>(process.helicities.size());
   double combinations = 1;
   for (const ExternalLeg& leg : process.legs) combinations *= static_cast<double>(leg.helicities.size());
-  if (combinations > 4. * helicities) throw std::domain_error("NHEL leaves out most combinations of the legs' helicities");
+  if (combinations > 4. * helicities)
+    throw std::domain_error("NHEL leaves out most combinations of the legs' helicities");
 
   Schedule schedule;
   schedule.name = process.name;
@@ -222,15 +242,18 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
     schedule.configurations.push_back(channel.configuration);
   }
   TaskBuilder builder(schedule, kernels);
-  schedule.couplingMismatch = builder.call({"coupling_check"}, [&](const auto&) { return Wave{select(couplings.mismatch, 1, 0)}; }).operand();
+  schedule.couplingMismatch =
+      builder.call({"coupling_check"}, [&](const auto&) { return Wave{select(couplings.mismatch, 1, 0)}; }).operand();
   const auto builderFor = [&](const std::function<LegStates(int)>& statesOfLeg) {
     std::vector<LegStates> states;
     states.reserve(legs);
     for (int leg = 0; leg < legs; ++leg) states.push_back(statesOfLeg(leg));
-    return ResultBuilder(process, factorised, {process, forms, factorised.currents, std::move(states), builder}, builder);
+    return ResultBuilder(process, factorised, {process, forms, factorised.currents, std::move(states), builder},
+                         builder);
   };
 
-  ResultBuilder summed = builderFor([&](int leg) { return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, builder); });
+  ResultBuilder summed = builderFor(
+      [&](int leg) { return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, builder); });
   const int switches = builder.reserveUniforms(summed.positions()), weights = builder.reserveUniforms(helicities);
   std::vector<int> positions;
   for (const std::vector<int>& combination : process.helicities) {
@@ -243,7 +266,9 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
   for (const int position : summed.positionsWithDiagrams()) schedule.densitySwitches.push_back(switches + position);
 
   const int one = builder.constants({1});
-  schedule.sampled = builderFor([&](int leg) { return sampledLeg(process.legs[leg], leg, builder); }).build({0}, one, one, couplings.scale);
+  schedule.sampled = builderFor([&](int leg) {
+                       return sampledLeg(process.legs[leg], leg, builder);
+                     }).build({0}, one, one, couplings.scale);
   return schedule;
 }
 

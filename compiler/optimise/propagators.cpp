@@ -26,14 +26,17 @@ Wave withMetric(Wave vector) {
   return vector;
 }
 
-/// (slash(p) + mass) w in a chiral basis. The bits of `convention` flip the momentum, its spatial part, and the transposition.
+/// (slash(p) + mass) w in a chiral basis. The bits of `convention` flip the momentum, its spatial part, and the
+/// transposition.
 Wave fermionNumerator(Complex mass, unsigned convention) {
   const Wave w = symbolicInput(4);
   const auto flipped = [&](Expr e, unsigned bits) { return std::popcount(convention & bits) % 2 == 0 ? e : -e; };
   const Expr energy = flipped(momentum(0), 1), z = flipped(momentum(3), 3);
   const Complex transverse(flipped(momentum(1), 3), flipped(momentum(2), 7));
-  return {(energy - z) * w[2] - conj(transverse) * w[3] + mass * w[0], (energy + z) * w[3] - transverse * w[2] + mass * w[1],
-          (energy + z) * w[0] + conj(transverse) * w[1] + mass * w[2], (energy - z) * w[1] + transverse * w[0] + mass * w[3]};
+  return {(energy - z) * w[2] - conj(transverse) * w[3] + mass * w[0],
+          (energy + z) * w[3] - transverse * w[2] + mass * w[1],
+          (energy + z) * w[0] + conj(transverse) * w[1] + mass * w[2],
+          (energy - z) * w[1] + transverse * w[0] + mass * w[3]};
 }
 
 Wave massiveVectorNumerator(Complex mass) {
@@ -54,19 +57,26 @@ bool reproduces(const SeparatedRoutine& parts, const VertexRoutine& routine) {
     if (symbol.kind == SymbolKind::Wave) return vertex[symbol.minor];
     if (symbol.kind != SymbolKind::Momentum) return std::nullopt;
     Expr total;
-    for (int input = 0; input < std::ssize(routine.inputSizes); ++input) total = total + Expr::symbol(symbol.kind, input, symbol.minor);
+    for (int input = 0; input < std::ssize(routine.inputSizes); ++input)
+      total = total + Expr::symbol(symbol.kind, input, symbol.minor);
     return total;
   });
   const Wave original = withDivisions(routine.outputs, routine);
   const auto agree = [](Number a, Number b) { return std::abs(a - b) <= 1e-11 * std::abs(b); };
-  return std::ranges::all_of(std::array{1U, 2U}, [&](unsigned seed) { return std::ranges::equal(sample(composed, seed), sample(original, seed), agree); });
+  return std::ranges::all_of(std::array{1U, 2U}, [&](unsigned seed) {
+    return std::ranges::equal(sample(composed, seed), sample(original, seed), agree);
+  });
 }
 
 /// The guesses for a routine that divides by `divisor`, the most specific first.
 std::vector<SeparatedRoutine> candidates(const VertexRoutine& routine, int divisor) {
-  const Wave numerator = withDivisions(substitute(routine.outputs, [&](Symbol s) {
-    return s.kind == SymbolKind::Placeholder && s.major == divisor ? std::optional<Expr>(s.minor == 0 ? 1 : 0) : std::nullopt;
-  }), routine);
+  const Wave numerator = withDivisions(substitute(routine.outputs,
+                                                  [&](Symbol s) {
+                                                    return s.kind == SymbolKind::Placeholder && s.major == divisor
+                                                               ? std::optional<Expr>(s.minor == 0 ? 1 : 0)
+                                                               : std::nullopt;
+                                                  }),
+                                       routine);
   const Wave denominator = substitute(withDivisions({routine.divisors[divisor]}, routine), [](Symbol s) {
     return s.kind == SymbolKind::Momentum && s.major > 0 ? std::optional<Expr>(0) : std::nullopt;
   });
@@ -86,7 +96,8 @@ std::vector<SeparatedRoutine> candidates(const VertexRoutine& routine, int divis
     if (std::ranges::find(arguments, mass.im) == arguments.end()) mass.im = 0;
     try {
       const Wave massTerm = openLeg(gradient(contractWithLeg(numerator, outputLeg), {argument})[0], outputLeg, 4);
-      for (unsigned convention = 0; convention < 8; ++convention) guesses.push_back({massTerm, scaled(fermionNumerator(mass, convention), inverse)});
+      for (unsigned convention = 0; convention < 8; ++convention)
+        guesses.push_back({massTerm, scaled(fermionNumerator(mass, convention), inverse)});
     } catch (const std::domain_error&) {  // the numerator is no polynomial in the mass, so this is no fermion
       const Wave massless = substitute(numerator, [&](Symbol s) {
         return s.kind == SymbolKind::Argument && s.major == position ? std::optional<Expr>(0) : std::nullopt;
@@ -102,7 +113,8 @@ std::vector<SeparatedRoutine> candidates(const VertexRoutine& routine, int divis
 
 Expr contractWithLeg(const Wave& outputs, int leg) {
   Expr tensor;
-  for (int k = 0; k < std::ssize(outputs); ++k) tensor = tensor + (outputs[k] * Complex::symbol(SymbolKind::Wave, leg, k)).re;
+  for (int k = 0; k < std::ssize(outputs); ++k)
+    tensor = tensor + (outputs[k] * Complex::symbol(SymbolKind::Wave, leg, k)).re;
   return tensor;
 }
 

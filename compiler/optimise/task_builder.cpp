@@ -12,7 +12,8 @@ constexpr std::size_t longestSum = 8;
 Wave symbolsFor(const std::string& shape, int input) {
   std::vector<Expr> parts;
   int slot = 0;
-  for (const char stored : shape) parts.push_back(stored == '1' ? Expr::symbol(SymbolKind::Slot, input, slot++) : Expr());
+  for (const char stored : shape)
+    parts.push_back(stored == '1' ? Expr::symbol(SymbolKind::Slot, input, slot++) : Expr());
   return fromRealParts(parts);
 }
 
@@ -68,7 +69,8 @@ TaskBuilder::Trace TaskBuilder::trace(const Call& call, const Formula& formula) 
     return Expr::symbol(perEvent ? SymbolKind::Slot : SymbolKind::Uniform, numbers.at({s.kind, s.major}), s.minor);
   });
   trace.slots = static_cast<int>(outputs.size());
-  trace.flops = static_cast<int>(std::ranges::count_if(postOrder(outputs), [](Expr e) { return e.arity() > 0 && e.op() < Op::Less; }));
+  trace.flops = static_cast<int>(
+      std::ranges::count_if(postOrder(outputs), [](Expr e) { return e.arity() > 0 && e.op() < Op::Less; }));
   trace.kernel = kernels_.add(std::move(kernel));
   return trace;
 }
@@ -77,7 +79,8 @@ Operand TaskBuilder::resolve(Symbol operand, const Call& call) {
   switch (operand.kind) {
     case SymbolKind::Slot: return call.inputs[operand.major].at;
     case SymbolKind::Uniform: return {Operand::uniforms, call.uniforms[operand.major]};
-    case SymbolKind::Coupling: return {Operand::sourceOf(Input::Couplings), 2 * indexIn(schedule_.couplings, internedName(operand.major))};
+    case SymbolKind::Coupling:
+      return {Operand::sourceOf(Input::Couplings), 2 * indexIn(schedule_.couplings, internedName(operand.major))};
     default:
       const int index = indexIn(schedule_.parameters, internedName(operand.major));
       if (index == std::ssize(schedule_.parameterAt)) schedule_.parameterAt.push_back(reserveUniforms(1));
@@ -96,12 +99,14 @@ Value TaskBuilder::call(const Call& call, const Formula& formula) {
   std::vector<Operand> operands;
   operands.reserve(trace.operands.size());
   for (const Symbol operand : trace.operands) operands.push_back(resolve(operand, call));
-  std::string identity = std::to_string(trace.kernel) + ' ' + std::to_string(call.guard.count == 0 ? -1 : call.guard.begin) + ' ';
+  std::string identity =
+      std::to_string(trace.kernel) + ' ' + std::to_string(call.guard.count == 0 ? -1 : call.guard.begin) + ' ';
   identity.append(reinterpret_cast<const char*>(operands.data()), operands.size() * sizeof(Operand));
   const auto [task, added] = tasks_.try_emplace(std::move(identity), schedule_.tasks.size());
   if (added) {
     constexpr std::size_t maxTasks = 20'000'000;
-    if (schedule_.tasks.size() == maxTasks) throw std::length_error("the process needs more than 20 million kernel calls");
+    if (schedule_.tasks.size() == maxTasks)
+      throw std::length_error("the process needs more than 20 million kernel calls");
     schedule_.tasks.push_back({trace.kernel, trace.slots, trace.flops, static_cast<int>(schedule_.operands.size()),
                                static_cast<int>(operands.size()), call.guard});
     schedule_.operands.insert(schedule_.operands.end(), operands.begin(), operands.end());

@@ -43,7 +43,8 @@ Complex quotient(Complex a, Complex b) {
 
 Complex power(const Scalar& base, const Scalar& exponent) {
   const Expr n = exponent.value.re;
-  if (!exponent.value.im.isZero() || !n.isConstant() || n.value() != std::trunc(n.value()) || std::abs(n.value()) > 64) {
+  if (!exponent.value.im.isZero() || !n.isConstant() || n.value() != std::trunc(n.value()) ||
+      std::abs(n.value()) > 64) {
     return Expr::make(Op::Pow, realOf(base), realOf(exponent));
   }
   Complex result = Expr(1);
@@ -83,7 +84,8 @@ Scalar root(const Arguments& a) {
 
 Scalar exponential(const Arguments& a) {
   const Complex z = a[0].value;
-  return ofType(a[0].type, Complex(Expr::make(Op::Exp, z.re)) * Complex(Expr::make(Op::Cos, z.im), Expr::make(Op::Sin, z.im)));
+  return ofType(a[0].type,
+                Complex(Expr::make(Op::Exp, z.re)) * Complex(Expr::make(Op::Cos, z.im), Expr::make(Op::Sin, z.im)));
 }
 
 Scalar logarithm(const Arguments& a) {
@@ -115,18 +117,43 @@ const Intrinsic* findIntrinsic(const std::string& name) {
       {{"SIN", "DSIN"}, 1, 1, realFunction(Op::Sin)},
       {{"COS", "DCOS"}, 1, 1, realFunction(Op::Cos)},
       {{"ATAN2", "DATAN2"}, 2, 2, realFunction(Op::Atan2)},
-      {{"ATAN", "DATAN"}, 1, 1, [](const Arguments& a) { return ofType(a[0].type, Expr::make(Op::Atan2, realOf(a[0]), 1)); }},
+      {{"ATAN", "DATAN"},
+       1,
+       1,
+       [](const Arguments& a) { return ofType(a[0].type, Expr::make(Op::Atan2, realOf(a[0]), 1)); }},
       {{"MIN", "DMIN1"}, 2, 64, realFunction(Op::Min)},
       {{"MAX", "DMAX1"}, 2, 64, realFunction(Op::Max)},
       {{"SIGN", "DSIGN", "ISIGN"}, 2, 2, realFunction(Op::CopySign)},
       {{"DBLE", "DREAL", "DFLOAT"}, 1, 1, [](const Arguments& a) { return convert(a[0], Type::Real); }},
-      {{"REAL"}, 1, 1, [](const Arguments& a) { return convert(a[0], a[0].type == Type::Complex ? Type::Real : Type::Single); }},
+      {{"REAL"},
+       1,
+       1,
+       [](const Arguments& a) { return convert(a[0], a[0].type == Type::Complex ? Type::Real : Type::Single); }},
       {{"INT"}, 1, 1, [](const Arguments& a) { return convert(a[0], Type::Integer); }},
-      {{"DIMAG", "AIMAG", "IMAG"}, 1, 1, [](const Arguments& a) { return Scalar{Type::Real, a[0].value.im}; }},
-      {{"DCONJG", "CONJG"}, 1, 1, [](const Arguments& a) { return Scalar{Type::Complex, conj(a[0].value)}; }},
-      {{"DCMPLX"}, 1, 2,
-       [](const Arguments& a) { return Scalar{Type::Complex, a.size() == 1 ? a[0].value : Complex(realOf(a[0]), realOf(a[1]))}; }},
-      {{"MOD"}, 2, 2, [](const Arguments& a) { return ofType(Type::Integer, Expr(std::fmod(knownInteger(a[0]), knownInteger(a[1])))); }},
+      {{"DIMAG", "AIMAG", "IMAG"},
+       1,
+       1,
+       [](const Arguments& a) {
+         return Scalar{Type::Real, a[0].value.im};
+       }},
+      {{"DCONJG", "CONJG"},
+       1,
+       1,
+       [](const Arguments& a) {
+         return Scalar{Type::Complex, conj(a[0].value)};
+       }},
+      {{"DCMPLX"},
+       1,
+       2,
+       [](const Arguments& a) {
+         return Scalar{Type::Complex, a.size() == 1 ? a[0].value : Complex(realOf(a[0]), realOf(a[1]))};
+       }},
+      {{"MOD"},
+       2,
+       2,
+       [](const Arguments& a) {
+         return ofType(Type::Integer, Expr(std::fmod(knownInteger(a[0]), knownInteger(a[1]))));
+       }},
   };
   for (const Intrinsic& intrinsic : table) {
     if (std::ranges::find(intrinsic.names, name) != intrinsic.names.end()) return &intrinsic;
@@ -165,13 +192,15 @@ bool isIntrinsic(const std::string& name) { return findIntrinsic(name) != nullpt
 
 Scalar applyIntrinsic(const std::string& name, const std::vector<Scalar>& arguments) {
   const Intrinsic& intrinsic = *findIntrinsic(name);
-  require(arguments.size() >= intrinsic.fewest && arguments.size() <= intrinsic.most, "the number of arguments is wrong");
+  require(arguments.size() >= intrinsic.fewest && arguments.size() <= intrinsic.most,
+          "the number of arguments is wrong");
   commonType(arguments);
   return intrinsic.apply(arguments);
 }
 
 int knownInteger(const Scalar& value) {
-  require(value.type == Type::Integer && value.value.re.isConstant(), "an integer that is known in advance is needed here");
+  require(value.type == Type::Integer && value.value.re.isConstant(),
+          "an integer that is known in advance is needed here");
   require(std::abs(value.value.re.value()) < 1e9, "the integer is out of range");
   return static_cast<int>(value.value.re.value());
 }

@@ -15,7 +15,8 @@ class ChannelCut {
                        return Scalar{Type::Real, Expr::symbol(SymbolKind::Parameter, internName(variable.name))};
                      }
                      // DATA leaves the unused entries of the configurations at zero.
-                     if (variable.commonBlock == "TO_FOREST" || variable.commonBlock == "TO_SPROP") return integerScalar(0);
+                     if (variable.commonBlock == "TO_FOREST" || variable.commonBlock == "TO_SPROP")
+                       return integerScalar(0);
                      return runTimeValue(variable, offset);
                    }}) {
     for (int i = 0; i < 4 * legs; ++i) momenta_.emplace_back(Expr::symbol(SymbolKind::Momentum, i / 4, i % 4));
@@ -61,7 +62,8 @@ std::vector<Channel> readChannels(const MatrixFiles& files, const Routine& smatr
     if (diagram < 0 || diagram > maxChannels || !diagrams.insert(diagram).second) {
       throw std::domain_error("CONFSUB must give each configuration a diagram of its own");
     }
-    if (withAmplitudes(configuration) != Expr(1)) throw std::domain_error("get_channel_cut is not 1 for sde_strategy=1");
+    if (withAmplitudes(configuration) != Expr(1))
+      throw std::domain_error("get_channel_cut is not 1 for sde_strategy=1");
     Channel& channel = channels.emplace_back(Channel{diagram, configuration, {}, {}});
     try {
       channel.propagatorWeight = withPropagators(configuration);

@@ -27,7 +27,9 @@ void multiplyBy(Expr factor, int exponent, Monomial& monomial, int& budget) {
 /// The couplings as they are for an event: after COUP has read the card and UPDATE_AS_PARAM has followed the scale.
 std::map<std::string, Complex> evaluateCouplings(Library& model) {
   int unknowns = 0;
-  const auto unknown = [&](Type type) { return convert({Type::Complex, Complex::symbol(SymbolKind::Placeholder, unknowns++)}, type); };
+  const auto unknown = [&](Type type) {
+    return convert({Type::Complex, Complex::symbol(SymbolKind::Placeholder, unknowns++)}, type);
+  };
   Evaluator::Hooks hooks;
   hooks.readCommon = [](const Storage& variable, int offset) -> std::optional<Scalar> {
     const Complex value = Complex::symbol(SymbolKind::Parameter, internName(variable.name), offset);

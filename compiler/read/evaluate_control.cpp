@@ -17,7 +17,8 @@ void Evaluator::countStep() {
 }
 
 void Evaluator::run(const Routine& routine, const std::vector<Reference>& arguments) {
-  if (arguments.size() != routine.arguments.size()) throw std::domain_error(routine.name + " takes another number of arguments");
+  if (arguments.size() != routine.arguments.size())
+    throw std::domain_error(routine.name + " takes another number of arguments");
   const Location caller = where_;
   Frame& frame = frameOf(routine);
   if (frame.running) throw std::domain_error(routine.name + " is recursive");
@@ -28,17 +29,20 @@ void Evaluator::run(const Routine& routine, const std::vector<Reference>& argume
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     Reference& dummy = lookUp(routine.arguments[i], frame).start;
     if (dummy.storage->type == Type::Real && dummy.storage->size == 1 && arguments[i].storage->type == Type::Complex) {
-      dummy = Reference::to(convert(load(arguments[i]), Type::Real));  // ALOHA does this, and the routine sees the real part
+      dummy = Reference::to(
+          convert(load(arguments[i]), Type::Real));  // ALOHA does this, and the routine sees the real part
       continue;
     }
     if (dummy.storage->type != arguments[i].storage->type) {
-      throw std::domain_error("argument " + routine.arguments[i] + " of " + routine.name + " gets a value of another type");
+      throw std::domain_error("argument " + routine.arguments[i] + " of " + routine.name +
+                              " gets a value of another type");
     }
     dummy = arguments[i];
   }
   frame.running = true;
   const ScopeExit stop([&] { frame.running = false; });
-  if (execute(routine.body, 0, frame) != Flow::Return) throw Unsupported(where_, "the jump has no target that can be reached");
+  if (execute(routine.body, 0, frame) != Flow::Return)
+    throw Unsupported(where_, "the jump has no target that can be reached");
   where_ = caller;
 }
 
@@ -70,12 +74,14 @@ Evaluator::Flow Evaluator::execute(const Block& block, std::size_t index, const 
     case Statement::Kind::Call: {
       const Term& call = statement.terms[0];
       const std::vector<Reference> actual = arguments(call, frame);
-      if (!hooks_.call || !hooks_.call(call.name, actual, statement.where)) run(library_.routine(call.name, statement.where), actual);
+      if (!hooks_.call || !hooks_.call(call.name, actual, statement.where))
+        run(library_.routine(call.name, statement.where), actual);
       return Flow::Next;
     }
     case Statement::Kind::If: {
       const Expr test = condition(statement.terms[0], frame);
-      return test.isConstant() ? execute(statement.blocks[test.isZero() ? 1 : 0], 0, frame) : branch(block, index, test, frame);
+      return test.isConstant() ? execute(statement.blocks[test.isZero() ? 1 : 0], 0, frame)
+                               : branch(block, index, test, frame);
     }
     case Statement::Kind::Do:
     case Statement::Kind::While: return loop(statement, frame);
@@ -91,12 +97,14 @@ Evaluator::Flow Evaluator::execute(const Block& block, std::size_t index, const 
 void Evaluator::assign(const Statement& statement, Frame& frame) {
   const Term& target = statement.terms[0];
   if (!isVariable(target, frame)) throw std::domain_error("only a variable can be assigned to");
-  const bool whole = std::ranges::all_of(target.operands, [](const Term& t) { return t.kind == Term::Kind::Range && t.operands.empty(); });
+  const bool whole = std::ranges::all_of(
+      target.operands, [](const Term& t) { return t.kind == Term::Kind::Range && t.operands.empty(); });
   const Variable& variable = lookUp(target.name, frame);
   const Reference first = whole ? variable.start : place(target, frame);
   Scalar value;
   try {
-    value = reportingAt(statement.where, [&] { return convert(evaluate(statement.terms[1], frame), first.storage->type); });
+    value =
+        reportingAt(statement.where, [&] { return convert(evaluate(statement.terms[1], frame), first.storage->type); });
   } catch (const Unsupported&) {
     if (!hooks_.unknownValue) throw;
     value = hooks_.unknownValue(*first.storage);
@@ -167,15 +175,19 @@ Evaluator::Flow Evaluator::branch(const Block& block, std::size_t index, Expr co
   for (const auto& [where, changed] : all) {
     const Reference place{where.first, where.second};
     const Storage& storage = *place.storage;
-    const bool hasValue = storage.elements.contains(place.offset) || storage.startsAtZero || !storage.commonBlock.empty();
-    const Complex before = hasValue && !(outcomes[0].contains(where) && outcomes[1].contains(where)) ? load(place).value : Complex();
+    const bool hasValue =
+        storage.elements.contains(place.offset) || storage.startsAtZero || !storage.commonBlock.empty();
+    const Complex before =
+        hasValue && !(outcomes[0].contains(where) && outcomes[1].contains(where)) ? load(place).value : Complex();
     const Complex yes = outcomes[0].contains(where) ? outcomes[0].at(where).value : before;
     const Complex no = outcomes[1].contains(where) ? outcomes[1].at(where).value : before;
     const auto choose = [&](Expr a, Expr b) {
       if (changed.type != Type::Logical) return select(condition, a, b);
-      return Expr::make(Op::Or, Expr::make(Op::And, condition, a), Expr::make(Op::And, Expr::make(Op::Not, condition), b));
+      return Expr::make(Op::Or, Expr::make(Op::And, condition, a),
+                        Expr::make(Op::And, Expr::make(Op::Not, condition), b));
     };
-    store(place, {changed.type, {choose(yes.re, no.re), changed.type == Type::Logical ? Expr() : choose(yes.im, no.im)}});
+    store(place,
+          {changed.type, {choose(yes.re, no.re), changed.type == Type::Logical ? Expr() : choose(yes.im, no.im)}});
   }
   return expected;
 }

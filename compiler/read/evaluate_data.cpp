@@ -84,7 +84,8 @@ Evaluator::Variable& Evaluator::lookUp(const std::string& name, Frame& frame) {
   if (const auto known = frame.variables.find(name); known != frame.variables.end()) return known->second;
   const auto declared = frame.routine->declarations.find(name);
   if (declared == frame.routine->declarations.end() || declared->second.type <= Type::Other) {
-    throw std::domain_error((name.empty() ? "an expression" : name) + " is not declared as a variable of a supported type");
+    throw std::domain_error((name.empty() ? "an expression" : name) +
+                            " is not declared as a variable of a supported type");
   }
   const Declaration& declaration = declared->second;
   Variable variable{{}, boundsOf(declaration, frame)};
@@ -94,10 +95,12 @@ Evaluator::Variable& Evaluator::lookUp(const std::string& name, Frame& frame) {
     if (size > maxArraySize) throw std::domain_error(name + " has more than 500 million elements");
   }
   const bool inCommon = !declaration.commonBlock.empty();
-  variable.start.storage = std::make_shared<Storage>(
-      Storage{name, declaration.commonBlock, declaration.type, static_cast<int>(size), declaration.saved && !inCommon, {}});
+  variable.start.storage = std::make_shared<Storage>(Storage{
+      name, declaration.commonBlock, declaration.type, static_cast<int>(size), declaration.saved && !inCommon, {}});
   if (inCommon) {
-    const auto& shared = commons_.try_emplace({declaration.commonBlock, declaration.commonPosition}, variable.start.storage).first->second;
+    const auto& shared =
+        commons_.try_emplace({declaration.commonBlock, declaration.commonPosition}, variable.start.storage)
+            .first->second;
     if (shared->type != declaration.type || shared->size != size) {
       throw std::domain_error("routines disagree about the common block " + declaration.commonBlock);
     }
@@ -117,7 +120,8 @@ Scalar Evaluator::load(const Reference& place) {
   if (storage.startsAtZero) return {storage.type, {}};
   if (storage.commonBlock.empty()) throw std::domain_error(storage.name + " is read before it is set");
   if (const auto value = hooks_.readCommon ? hooks_.readCommon(storage, place.offset) : std::nullopt) return *value;
-  throw std::domain_error(storage.name + " of the common block " + storage.commonBlock + " is not available to the kernels");
+  throw std::domain_error(storage.name + " of the common block " + storage.commonBlock +
+                          " is not available to the kernels");
 }
 
 void Evaluator::store(const Reference& place, const Scalar& value) {
@@ -138,7 +142,8 @@ bool Evaluator::isVariable(const Term& term, const Frame& frame) const {
 Reference Evaluator::place(const Term& term, Frame& frame) {
   const Variable& variable = lookUp(term.name, frame);
   if (term.kind == Term::Kind::Name) return variable.start;
-  if (term.operands.size() != variable.bounds.size()) throw std::domain_error(term.name + " has the wrong number of indices");
+  if (term.operands.size() != variable.bounds.size())
+    throw std::domain_error(term.name + " has the wrong number of indices");
   long offset = 0, stride = 1;
   for (std::size_t i = 0; i < term.operands.size(); ++i) {
     const auto [lower, extent] = variable.bounds[i];
@@ -193,17 +198,22 @@ Scalar Evaluator::evaluate(const Term& term, Frame& frame) {
   switch (term.kind) {
     case Term::Kind::Literal: return term.literal;
     case Term::Kind::Name:
-      if (!lookUp(term.name, frame).bounds.empty()) throw std::domain_error("arithmetic on the whole of " + term.name + " is not supported");
+      if (!lookUp(term.name, frame).bounds.empty())
+        throw std::domain_error("arithmetic on the whole of " + term.name + " is not supported");
       return load(place(term, frame));
     case Term::Kind::Indexed: return isVariable(term, frame) ? load(place(term, frame)) : callFunction(term, frame);
     case Term::Kind::Chain: return evaluateChain(term, frame);
-    case Term::Kind::Negate: return applyOperator(Operator::Subtract, integerScalar(0), evaluate(term.operands[0], frame));
+    case Term::Kind::Negate:
+      return applyOperator(Operator::Subtract, integerScalar(0), evaluate(term.operands[0], frame));
     case Term::Kind::Not: return {Type::Logical, Expr::make(Op::Not, condition(term.operands[0], frame))};
-    case Term::Kind::ComplexPair: return applyIntrinsic("DCMPLX", {evaluate(term.operands[0], frame), evaluate(term.operands[1], frame)});
+    case Term::Kind::ComplexPair:
+      return applyIntrinsic("DCMPLX", {evaluate(term.operands[0], frame), evaluate(term.operands[1], frame)});
     default: throw std::domain_error("array sections are not supported");
   }
 }
 
-Expr Evaluator::condition(const Term& term, Frame& frame) { return convert(evaluate(term, frame), Type::Logical).value.re; }
+Expr Evaluator::condition(const Term& term, Frame& frame) {
+  return convert(evaluate(term, frame), Type::Logical).value.re;
+}
 
 }  // namespace madbridge

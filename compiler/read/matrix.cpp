@@ -24,7 +24,8 @@ class MatrixReader {
     };
     const int legs = integer("NEXTERNAL"), combinations = integer("NCOMB");
     if (legs < 3 || legs > maxLegs) throw std::domain_error("the number of particles must be from 3 to 16");
-    if (combinations < 1 || combinations > maxHelicityCombinations) throw std::domain_error("NCOMB must be from 1 to 100000");
+    if (combinations < 1 || combinations > maxHelicityCombinations)
+      throw std::domain_error("NCOMB must be from 1 to 100000");
     process_.divisor = integer("IDEN");
     process_.legs.resize(legs);
     process_.helicities.assign(combinations, std::vector<int>(legs));
@@ -59,7 +60,8 @@ class MatrixReader {
     for (int flow = 1; flow <= colours; ++flow) jamp2.push_back(real("JAMP2", flow));
     reportingAt(resultAssignedAt_.file ? resultAssignedAt_ : matrix.where,
                 [&] { squares_.readColour(real(matrix.name, 0), jamp2, process_); });
-    for (Channel& channel : process_.channels) channel.amplitudes = squares_.readSquares(real("AMP2", channel.diagram - 1));
+    for (Channel& channel : process_.channels)
+      channel.amplitudes = squares_.readSquares(real("AMP2", channel.diagram - 1));
   }
 
  private:
@@ -74,8 +76,10 @@ class MatrixReader {
     hooks.call = [this](const std::string& name, const std::vector<Reference>& arguments, const Location& where) {
       if (library_.findUnit(name) != nullptr || arguments.size() < 2) return false;
       const Routine& routine = model_.library().routine(name, where);
-      if (routine.arguments.size() != arguments.size()) throw std::domain_error(name + " takes another number of arguments");
-      arguments[0].storage == momenta_.storage ? recordExternal(routine, arguments) : recordVertex(routine, arguments, where);
+      if (routine.arguments.size() != arguments.size())
+        throw std::domain_error(name + " takes another number of arguments");
+      arguments[0].storage == momenta_.storage ? recordExternal(routine, arguments)
+                                               : recordVertex(routine, arguments, where);
       return true;
     };
     hooks.assign = [this](const Storage& target, const Scalar& value, const Location& where) {
@@ -108,7 +112,8 @@ class MatrixReader {
 
   int sizeOf(WaveIndex index) const {
     const VertexCall& call = process_.wavefunctions[index];
-    return static_cast<int>(call.routine ? call.routine->outputs.size() : process_.legs[call.leg].states[call.variant][0].size());
+    return static_cast<int>(call.routine ? call.routine->outputs.size()
+                                         : process_.legs[call.leg].states[call.variant][0].size());
   }
 
   Scalar loadScalar(const Reference& argument, int ownLeg) {
@@ -126,13 +131,15 @@ class MatrixReader {
 
   void recordExternal(const Routine& routine, const std::vector<Reference>& arguments) {
     const int leg = arguments[0].offset / 4;
-    if (arguments[0].offset % 4 != 0 || leg >= std::ssize(process_.legs)) throw std::domain_error("the momentum is no particle's");
+    if (arguments[0].offset % 4 != 0 || leg >= std::ssize(process_.legs))
+      throw std::domain_error("the momentum is no particle's");
     std::vector<Scalar> scalars;
     for (std::size_t i = 1; i + 1 < arguments.size(); ++i) scalars.push_back(loadScalar(arguments[i], leg));
     std::set<int> helicities;
     for (const std::vector<int>& combination : process_.helicities) helicities.insert(combination[leg]);
     process_.legs[leg].helicities.assign(helicities.begin(), helicities.end());
-    storeWavefunction(arguments.back(), {{}, {}, {}, routine.where, leg, model_.addExternal(routine, scalars, process_.legs[leg])});
+    storeWavefunction(arguments.back(),
+                      {{}, {}, {}, routine.where, leg, model_.addExternal(routine, scalars, process_.legs[leg])});
   }
 
   void recordVertex(const Routine& routine, const std::vector<Reference>& arguments, const Location& where) {
@@ -154,7 +161,8 @@ class MatrixReader {
     if (isArray(arguments.size() - 1)) {
       storeWavefunction(arguments.back(), std::move(call));
     } else {
-      evaluator_.store(arguments.back(), {Type::Complex, squares_.nameAmplitude(static_cast<int>(process_.amplitudes.size()))});
+      evaluator_.store(arguments.back(),
+                       {Type::Complex, squares_.nameAmplitude(static_cast<int>(process_.amplitudes.size()))});
       process_.amplitudes.push_back(std::move(call));
     }
   }

@@ -36,11 +36,13 @@ Reference symbolicWavefunction(int input, int size) {
 
 const Declaration& declarationOf(const Routine& routine, std::size_t argument) {
   const auto found = routine.declarations.find(routine.arguments.at(argument));
-  if (found == routine.declarations.end()) throw Unsupported(routine.where, routine.arguments[argument] + " is not declared");
+  if (found == routine.declarations.end())
+    throw Unsupported(routine.where, routine.arguments[argument] + " is not declared");
   return found->second;
 }
 
-std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, const std::function<bool(std::string)>& wanted) {
+std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder,
+                                           const std::function<bool(std::string)>& wanted) {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (wanted(entry.path().filename())) files.push_back(entry.path());
@@ -53,8 +55,10 @@ std::vector<std::filesystem::path> filesIn(const std::filesystem::path& folder, 
 
 std::optional<Scalar> runTimeValue(const Storage& variable, int offset) {
   static const std::set<std::string> perJob{"MASSES", "WIDTHS", "NARROW_WIDTH"};
-  static const std::set<std::string> perEvent{"COUPLINGS", "COMPLEX_MASS", "WEAK", "STRONG", "RSCALE", "PARAMS_R", "PARAMS_C"};
-  const int name = internName(variable.size == 1 ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
+  static const std::set<std::string> perEvent{"COUPLINGS", "COMPLEX_MASS", "WEAK",    "STRONG",
+                                              "RSCALE",    "PARAMS_R",     "PARAMS_C"};
+  const int name =
+      internName(variable.size == 1 ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
   if (perJob.contains(variable.commonBlock) && variable.type == Type::Real) {
     return Scalar{Type::Real, Expr::symbol(SymbolKind::Parameter, name)};
   }
@@ -66,9 +70,11 @@ std::optional<Scalar> runTimeValue(const Storage& variable, int offset) {
 
 Model::Model(const std::filesystem::path& source) {
   files_ = filesIn(source / "DHELAS", [](const std::string& name) { return name.ends_with(".f"); });
-  std::ranges::copy(filesIn(source / "MODEL", [](const std::string& name) {
-                      return name.ends_with(".f") && (name.starts_with("couplings") || name == "model_functions.f");
-                    }),
+  std::ranges::copy(filesIn(source / "MODEL",
+                            [](const std::string& name) {
+                              return name.ends_with(".f") &&
+                                     (name.starts_with("couplings") || name == "model_functions.f");
+                            }),
                     std::back_inserter(files_));
   for (const auto& file : files_) routines_.addFile(file);
   files_.push_back(source / "MODEL" / "intparam_definition.inc");
@@ -99,12 +105,14 @@ std::shared_ptr<const VertexRoutine> Model::vertex(const Routine& routine, const
   hooks.reciprocal = [&](Complex divisor) -> std::optional<Complex> {
     if (!divisor.re.dependsOn(SymbolKind::Momentum) || divisor.im.isZero()) return std::nullopt;
     if (std::ranges::find(vertex.divisors, divisor) == vertex.divisors.end()) vertex.divisors.push_back(divisor);
-    return Complex::symbol(SymbolKind::Placeholder, static_cast<int>(std::ranges::find(vertex.divisors, divisor) - vertex.divisors.begin()));
+    return Complex::symbol(SymbolKind::Placeholder,
+                           static_cast<int>(std::ranges::find(vertex.divisors, divisor) - vertex.divisors.begin()));
   };
   // A routine must leave its inputs alone, or the order of the calls would matter.
   hooks.assign = [&](const Storage& target, const Scalar& value, const Location&) {
     const auto isTarget = [&](const Reference& argument) { return argument.storage.get() == &target; };
-    if (std::any_of(arguments.begin(), arguments.end() - 1, isTarget)) throw std::domain_error("the routine changes an input");
+    if (std::any_of(arguments.begin(), arguments.end() - 1, isTarget))
+      throw std::domain_error("the routine changes an input");
     return value;
   };
   Evaluator evaluator(routines_, hooks);
@@ -116,7 +124,8 @@ std::shared_ptr<const VertexRoutine> Model::vertex(const Routine& routine, const
     }
     Wave momentum;
     std::tie(momentum, vertex.outputs) = unpack(evaluator, result);
-    if (!sameValues(momentum, totalMomentum)) throw std::domain_error("the result's momentum is not the sum of the inputs'");
+    if (!sameValues(momentum, totalMomentum))
+      throw std::domain_error("the result's momentum is not the sum of the inputs'");
   });
   return cached = std::make_shared<const VertexRoutine>(std::move(vertex));
 }
@@ -137,10 +146,12 @@ int Model::addExternal(const Routine& routine, const std::vector<Scalar>& scalar
     evaluator.run(routine, arguments);
     const auto [momentum, state] = unpack(evaluator, arguments.back());
     const int sign = sample(momentum, 1)[0].real() > 0 ? 1 : -1;
-    if (!sameValues(momentum, packMomentum([&](int mu) { return Expr(sign) * component(mu); })) || leg.momentumSign == -sign) {
+    if (!sameValues(momentum, packMomentum([&](int mu) { return Expr(sign) * component(mu); })) ||
+        leg.momentumSign == -sign) {
       throw Unsupported(routine.where, "the wavefunction does not carry the particle's momentum");
     }
-    if (!states.empty() && states[0].size() != state.size()) throw Unsupported(routine.where, "the helicities differ in size");
+    if (!states.empty() && states[0].size() != state.size())
+      throw Unsupported(routine.where, "the helicities differ in size");
     leg.momentumSign = sign;
     states.push_back(state);
   }

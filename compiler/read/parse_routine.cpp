@@ -53,7 +53,8 @@ class BlockParser {
   }
 
   const SourceLine& take(const Location& opened) {
-    if (next_ == lines_.size()) throw Unsupported(end_, "the block of line " + std::to_string(opened.line) + " is not closed");
+    if (next_ == lines_.size())
+      throw Unsupported(end_, "the block of line " + std::to_string(opened.line) + " is not closed");
     return lines_[next_++];
   }
 
@@ -92,7 +93,8 @@ class BlockParser {
     if (const std::size_t equals = findTopLevel(text, '='); equals != npos) {
       result.terms = parseTerms(text.substr(equals + 1), where);
       result.terms.insert(result.terms.begin(), parseTerm(text.substr(0, equals), where));
-      if (result.terms.size() < 3 || result.terms.size() > 4) throw Unsupported(where, "a DO needs two or three limits");
+      if (result.terms.size() < 3 || result.terms.size() > 4)
+        throw Unsupported(where, "a DO needs two or three limits");
     } else if (text.starts_with("WHILE(")) {
       result.kind = Statement::Kind::While;
       result.terms.push_back(parseTerm(text.substr(5), where));

@@ -63,7 +63,8 @@ void parseCommon(std::string_view rest, const Location& where, Routine& routine)
     throw Unsupported(where, "a COMMON statement must hold one named block");
   }
   int position = 0;
-  for (const auto& [name, earlier] : routine.declarations) position += static_cast<int>(earlier.commonBlock == parts[1]);
+  for (const auto& [name, earlier] : routine.declarations)
+    position += static_cast<int>(earlier.commonBlock == parts[1]);
   for (const Term& entity : parseTerms(parts[2], where)) {
     Declaration& declaration = declare(entity, where, routine);
     declaration.commonBlock = parts[1];
@@ -109,7 +110,8 @@ bool parseSpecification(const SourceLine& line, Routine& routine) {
   std::string_view rest = line.text;
   if (isAssignment(rest)) return false;
   // Variables of the types skipped here stay undeclared, so any use of them is refused.
-  for (const char* skipped : {"IMPLICITNONE", "USE", "EXTERNAL", "INTRINSIC", "CHARACTER", "TYPE(", "FORMAT(", "SAVE/"}) {
+  for (const char* skipped :
+       {"IMPLICITNONE", "USE", "EXTERNAL", "INTRINSIC", "CHARACTER", "TYPE(", "FORMAT(", "SAVE/"}) {
     if (rest.starts_with(skipped)) return true;
   }
   for (const char* refused : {"IMPLICIT", "EQUIVALENCE", "ENTRY", "CONTAINS"}) {

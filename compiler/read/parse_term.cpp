@@ -18,10 +18,18 @@ struct Spelling {
 
 constexpr std::array orOperators{Spelling{".OR.", Operator::Or}};
 constexpr std::array andOperators{Spelling{".AND.", Operator::And}};
-constexpr std::array<Spelling, 12> relations{{
-    {".EQ.", Operator::Eq}, {"==", Operator::Eq}, {".NE.", Operator::Ne}, {"/=", Operator::Ne},
-    {".LE.", Operator::Le}, {"<=", Operator::Le}, {".GE.", Operator::Ge}, {">=", Operator::Ge},
-    {".LT.", Operator::Lt}, {"<", Operator::Lt}, {".GT.", Operator::Gt}, {">", Operator::Gt}}};
+constexpr std::array<Spelling, 12> relations{{{".EQ.", Operator::Eq},
+                                              {"==", Operator::Eq},
+                                              {".NE.", Operator::Ne},
+                                              {"/=", Operator::Ne},
+                                              {".LE.", Operator::Le},
+                                              {"<=", Operator::Le},
+                                              {".GE.", Operator::Ge},
+                                              {">=", Operator::Ge},
+                                              {".LT.", Operator::Lt},
+                                              {"<", Operator::Lt},
+                                              {".GT.", Operator::Gt},
+                                              {">", Operator::Gt}}};
 constexpr std::array sumOperators{Spelling{"+", Operator::Add}, Spelling{"-", Operator::Subtract}};
 constexpr std::array productOperators{Spelling{"*", Operator::Multiply}, Spelling{"/", Operator::Divide}};
 
@@ -48,8 +56,9 @@ class TermParser {
   using Level = Term (TermParser::*)();
 
   [[noreturn]] void fail() const {
-    throw Unsupported(where_, rest_.empty() ? "the statement ends too early"
-                                            : "cannot read the statement from '" + std::string(rest_.substr(0, 30)) + "' on");
+    throw Unsupported(where_, rest_.empty()
+                                  ? "the statement ends too early"
+                                  : "cannot read the statement from '" + std::string(rest_.substr(0, 30)) + "' on");
   }
 
   char peek(std::size_t ahead = 0) const { return ahead < rest_.size() ? rest_[ahead] : '\0'; }
@@ -200,7 +209,8 @@ class TermParser {
       digits += take();
       takeDigits();
     }
-    const double value = type == Type::Single ? std::strtof(digits.c_str(), nullptr) : std::strtod(digits.c_str(), nullptr);
+    const double value =
+        type == Type::Single ? std::strtof(digits.c_str(), nullptr) : std::strtod(digits.c_str(), nullptr);
     return {Term::Kind::Literal, {type, Expr(value)}};
   }
 
@@ -211,7 +221,9 @@ class TermParser {
 
 }  // namespace
 
-std::vector<Term> parseTerms(std::string_view text, const Location& where) { return TermParser(text, where).parseAll(); }
+std::vector<Term> parseTerms(std::string_view text, const Location& where) {
+  return TermParser(text, where).parseAll();
+}
 
 Term parseTerm(std::string_view text, const Location& where) {
   std::vector<Term> terms = parseTerms(text, where);

@@ -37,8 +37,10 @@ Lines generalised(const SourceUnit& unit, const MatrixFiles& files) {
   for (SourceLine line : unit.lines) {
     if (startsWithAny(line.text, {"DATA(NHEL(", "DATANB_SPIN_STATE/"})) continue;
     if (startsWithAny(line.text, {"PRINT", "WRITE(*"})) line.text = "PRINT";
-    if (line.text.size() < longestStockStatement && !startsWithAny(line.text, {"CALLV", "CALLF", "JAMP(", "TMP_JAMP(", "DATA("})) {
-      static const std::regex size(R"(^(PARAMETER\((NCOMB|NGRAPHS|NDIAGS|NWAVEFUNCS)=|JAMP2\(0\)=|DATAIDEN/)(\d+|\$\{\w+\}))");
+    if (line.text.size() < longestStockStatement &&
+        !startsWithAny(line.text, {"CALLV", "CALLF", "JAMP(", "TMP_JAMP(", "DATA("})) {
+      static const std::regex size(
+          R"(^(PARAMETER\((NCOMB|NGRAPHS|NDIAGS|NWAVEFUNCS)=|JAMP2\(0\)=|DATAIDEN/)(\d+|\$\{\w+\}))");
       line.text = std::regex_replace(std::regex_replace(line.text, number, "$1#"), size, "$1#");
     }
     lines.push_back(std::move(line));
@@ -79,8 +81,9 @@ Lines physicsOf(const MatrixFile& file, const MatrixFiles& files) {
   for (const SourceUnit& unit : file.units) {
     if (unit.name.starts_with("PRINT_ZERO_AMP")) continue;
     if (unit.name == "SMATRIX" + files.suffix) {
-      std::ranges::copy_if(unit.lines, std::back_inserter(lines),
-                           [](const SourceLine& line) { return startsWithAny(line.text, {"DATAIDEN/", "JAMP2(0)=", "PARAMETER(NDIAGS="}); });
+      std::ranges::copy_if(unit.lines, std::back_inserter(lines), [](const SourceLine& line) {
+        return startsWithAny(line.text, {"DATAIDEN/", "JAMP2(0)=", "PARAMETER(NDIAGS="});
+      });
     } else {
       std::ranges::copy(generalised(unit, files), std::back_inserter(lines));
     }
@@ -93,7 +96,8 @@ Lines physicsOf(const MatrixFile& file, const MatrixFiles& files) {
 std::uint64_t fingerprint(const std::vector<SourceLine>& lines) {
   std::uint64_t hash = 14695981039346656037ULL;  // FNV-1a, which unlike std::hash is the same everywhere
   for (const SourceLine& line : lines) {
-    for (const char c : std::to_string(line.label) + line.text + '\n') hash = (hash ^ static_cast<unsigned char>(c)) * 1099511628211ULL;
+    for (const char c : std::to_string(line.label) + line.text + '\n')
+      hash = (hash ^ static_cast<unsigned char>(c)) * 1099511628211ULL;
   }
   return hash;
 }
@@ -119,7 +123,8 @@ std::vector<Excerpt> templateExcerpts(const MatrixFiles& files) {
   std::erase_if(sourceLines, [](const SourceLine& line) {
     return startsWithAny(line.text, {"CALL", "JAMP(", "TMP_JAMP(", "AMP2("}) && !line.text.starts_with("JAMP(:");
   });
-  const std::string complaint = files.recyclingTemplate.filename().string() + " and " + files.source.filename().string() +
+  const std::string complaint = files.recyclingTemplate.filename().string() + " and " +
+                                files.source.filename().string() +
                                 " disagree, so the ME depends on whether helicities are recycled";
   return {{difference(templateLines, sourceLines), recycling.top, complaint},
           {difference(sourceLines, templateLines), source.top, complaint}};

@@ -32,7 +32,8 @@ auto reportingAt(const Location& where, Action action) {
   }
 }
 
-/// One statement of fixed-form Fortran, its continuation lines joined. Outside strings it is in capitals, with no blanks.
+/// One statement of fixed-form Fortran, its continuation lines joined. Outside strings it is in capitals, with no
+/// blanks.
 struct SourceLine {
   std::string text;
   int label = 0;

@@ -58,7 +58,8 @@ Quadratic quadraticForm(Expr sum) {
     }
   });
   const auto same = [](const auto& a, const auto& b) { return a.first == b.first && isClose(a.second, b.second); };
-  if (!std::ranges::equal(byPart[0], byPart[1], same)) throw std::domain_error("the result depends on the amplitudes' phase");
+  if (!std::ranges::equal(byPart[0], byPart[1], same))
+    throw std::domain_error("the result depends on the amplitudes' phase");
   std::erase_if(byPart[0], [](const auto& entry) { return entry.second == 0; });
   return std::move(byPart[0]);
 }

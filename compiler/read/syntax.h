@@ -22,13 +22,13 @@ struct Term {
   enum class Kind : std::uint8_t {
     Literal,
     Name,
-    Indexed,      ///< an array element or a function call
-    Chain,        ///< operands joined from left to right by `operators`
+    Indexed,  ///< an array element or a function call
+    Chain,    ///< operands joined from left to right by `operators`
     Negate,
     Not,
     ComplexPair,
-    Range,        ///< `a:b` with two operands; a bare `:` or `*` with none
-    ImpliedDo,    ///< the items, then the first and last value of the counter `name`
+    Range,      ///< `a:b` with two operands; a bare `:` or `*` with none
+    ImpliedDo,  ///< the items, then the first and last value of the counter `name`
   };
   Kind kind = Kind::Literal;
   Scalar literal{};
@@ -42,13 +42,17 @@ using Block = std::vector<Statement>;
 
 struct Statement {
   enum class Kind : std::uint8_t {
-    Assign,   ///< terms: target, value
-    Call,     ///< terms: the call
-    If,       ///< terms: condition; blocks: then, else
-    Do,       ///< terms: counter, first, last, and perhaps a step; blocks: body
-    While,    ///< terms: condition; blocks: body
-    GoTo, Return, Exit, Cycle, Continue,
-    Other,    ///< input, output, STOP and the like: an error if it is reached
+    Assign,  ///< terms: target, value
+    Call,    ///< terms: the call
+    If,      ///< terms: condition; blocks: then, else
+    Do,      ///< terms: counter, first, last, and perhaps a step; blocks: body
+    While,   ///< terms: condition; blocks: body
+    GoTo,
+    Return,
+    Exit,
+    Cycle,
+    Continue,
+    Other,  ///< input, output, STOP and the like: an error if it is reached
   };
   Kind kind = Kind::Other;
   Location where{};

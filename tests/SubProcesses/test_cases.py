@@ -22,7 +22,12 @@ class CaseTests:
         for folder, channels in cls.directory.channels.items():
             for candidates in (channels, channels[:0:-1])[: 1 if len(cls.directory.folders) > 2 else 2]:
                 for channel in candidates[:8]:  # some channels are zero
-                    options = {"folder": folder, "channel": channel, "points": cls.points, "nhel": int("nhel=1" in CASES[cls.case]["run card"])}
+                    options = {
+                        "folder": folder,
+                        "channel": channel,
+                        "points": cls.points,
+                        "nhel": int("nhel=1" in CASES[cls.case]["run card"]),
+                    }
                     stock = cls.directory.job("madevent_stock", **options)
                     if b"<event>" in stock.events:
                         cls.jobs.append((options, stock))
@@ -60,4 +65,6 @@ class CaseTests:
 for case in CASES:
     for mode, quick in QUICK.items():
         name = f"{case}_{mode}"
-        globals()[name] = type(name, (CaseTests, MadEventTest), {"case": case, "recycled": mode == "recycled", "slow": case not in quick})
+        globals()[name] = type(
+            name, (CaseTests, MadEventTest), {"case": case, "recycled": mode == "recycled", "slow": case not in quick}
+        )

@@ -18,13 +18,23 @@ from madgraph import BUILD, MADBRIDGE, ROOT, generate, set_run_card
 with (ROOT / "tests" / "cases.tsv").open() as table:
     CASES = {row["name"]: row for row in csv.DictReader(table, delimiter="\t", restval="")}
 
-CLEAN_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("MADBRIDGE_", "MAKEFLAGS", "MFLAGS"))}
+CLEAN_ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if not name.startswith(("MADBRIDGE_", "MAKEFLAGS", "MFLAGS"))
+}
 
 
 def run(command, cwd=None, *, check=True, stdin="", timeout=None, **environment):
     result = subprocess.run(
-        [str(word) for word in command], cwd=cwd, input=stdin, text=True, errors="replace", capture_output=True, check=False, timeout=timeout,
-        env=CLEAN_ENVIRONMENT | {name: str(value) for name, value in environment.items()})
+        [str(word) for word in command],
+        cwd=cwd,
+        input=stdin,
+        text=True,
+        errors="replace",
+        capture_output=True,
+        check=False,
+        timeout=timeout,
+        env=CLEAN_ENVIRONMENT | {name: str(value) for name, value in environment.items()},
+    )
     if check and result.returncode != 0:
         raise AssertionError(f"{command} failed in {cwd}:\n{result.stdout[-1500:]}\n{result.stderr[-2500:]}")
     return result
@@ -63,8 +73,12 @@ class Job:
 class Directory:
     def __init__(self, source, destination, **run_card):
         self.path = Path(shutil.copytree(source, destination, symlinks=True))
-        self.folders = [self.path / "SubProcesses" / name for name in (self.path / "SubProcesses" / "subproc.mg").read_text().split()]
+        self.folders = [
+            self.path / "SubProcesses" / name
+            for name in (self.path / "SubProcesses" / "subproc.mg").read_text().split()
+        ]
         set_run_card(self.path, **run_card)
+        self.environment = {}
 
     def edit(self, name, old, new, count=1):
         (file,) = self.path.glob(name)
@@ -79,15 +93,17 @@ class Directory:
         return json.loads(madbridge("check", self.path, "--json", *options, **environment).stdout)
 
     def make(self, *targets, **options):
-        return [run(["make", "-j2", *targets], folder, **options) for folder in self.folders]
+        return [run(["make", "-j2", *targets], folder, **self.environment | options) for folder in self.folders]
 
     def build_stock(self):
         """Builds as a launch does, and keeps each executable as madevent_stock."""
-        run([sys.executable, ROOT / "SubProcesses" / "prepare.py", self.path], self.path)
+        run([sys.executable, ROOT / "SubProcesses" / "prepare.py", self.path], self.path, **self.environment)
         self.make("gensym", "madevent")
         self.channels = {}
         for folder in self.folders:
-            self.channels[folder] = run(["./gensym"], folder).stdout.strip().splitlines()[-1].split()
+            self.channels[folder] = (
+                run(["./gensym"], folder, **self.environment).stdout.strip().splitlines()[-1].split()
+            )
             shutil.copy(folder / "madevent", folder / "madevent_stock")
 
     def build_both(self):
@@ -96,7 +112,20 @@ class Directory:
         self.make("madevent")
         return report
 
-    def start(self, executable="madevent", *, folder=None, channel=None, points=500, iterations=3, grid=None, nhel=0, weights=1, check=True, **settings):
+    def start(
+        self,
+        executable="madevent",
+        *,
+        folder=None,
+        channel=None,
+        points=500,
+        iterations=3,
+        grid=None,
+        nhel=0,
+        weights=1,
+        check=True,
+        **settings,
+    ):
         """Runs one job, on a frozen grid if one is given. Settings are MADBRIDGE_* variables, in small letters."""
         folder = folder or self.folders[0]
         work = folder / "Gtest"
@@ -105,16 +134,27 @@ class Directory:
         if grid is not None:
             (work / "ftn25").write_bytes(grid)
         records = f"{points} {iterations} {iterations}\n1e-9\n{2 if grid is None else 0}\n{weights}\n{nhel}\n{channel or self.channels[folder][0]}\n"
-        return work, run([f"../{executable}"], work, stdin=records, check=check, **{f"MADBRIDGE_{name.upper()}": value for name, value in settings.items()})
+        return work, run(
+            [f"../{executable}"],
+            work,
+            stdin=records,
+            check=check,
+            **self.environment,
+            **{f"MADBRIDGE_{name.upper()}": value for name, value in settings.items()},
+        )
 
     def job(self, *arguments, **options):
         work, result = self.start(*arguments, **options)
-        events, grid = ((work / name).read_bytes() if (work / name).exists() else b"" for name in ("events.lhe", "ftn26"))
+        events, grid = (
+            (work / name).read_bytes() if (work / name).exists() else b"" for name in ("events.lhe", "ftn26")
+        )
         return Job(result.stdout, events, re.sub(r"<cumulated_time>.*", "", (work / "results.dat").read_text()), grid)
 
     def launch(self, name="run", **environment):
         """Runs bin/generate_events, and returns the cross section and its error."""
-        log = run([sys.executable, "bin/generate_events", name, "-f", "--multicore", "--nb_core=2"], self.path, **environment).stdout
+        log = run(
+            [sys.executable, "bin/generate_events", name, "-f", "--multicore", "--nb_core=2"], self.path, **environment
+        ).stdout
         found = re.findall(r"Cross-section : +(\S+) \+- (\S+)", log)
         assert found, log[-3000:]
         return tuple(map(float, found[-1]))

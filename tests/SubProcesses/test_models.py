@@ -1,0 +1,75 @@
+"""What only unusual models have."""
+
+import os
+import shutil
+from unittest import mock
+
+from support.exotic_model import write_ufo
+from support.madevent import BUILD, MadEventTest
+
+from dependencies import find_madgraph  # isort: skip
+
+# MadGraph downloads a library for the matrix exponential. The model has one running parameter, so this will do.
+EXPONENTIAL = """\
+      subroutine c8mat_expm1(n, a, e)
+      integer n
+      double complex a(n,n), e(n,n)
+      e = exp(a)
+      end
+"""
+MAKEFILE = "include ../make_opts\n../../lib/librunning.a: exponential.o\n\tar rcs $@ $^\n"
+
+
+def madgraph_with_running(copy):
+    shutil.copytree(
+        find_madgraph(BUILD / "deps").resolve().parent.parent,
+        copy,
+        symlinks=True,
+        ignore=shutil.ignore_patterns("Running", "NLO", "tests"),
+    )
+    (copy / "Template" / "Running").mkdir()
+    (copy / "Template" / "Running" / "exponential.f").write_text(EXPONENTIAL)
+    (copy / "Template" / "Running" / "makefile").write_text(MAKEFILE)
+    return copy
+
+
+class ExoticTests:
+    @classmethod
+    def setUpClass(cls):
+        model = write_ufo(cls.scratch() / "exotic")
+        with mock.patch.dict(os.environ, MG5_DIR=str(madgraph_with_running(cls.scratch() / "madgraph"))):
+            cls.directory = cls.copy_of(cls.__name__, f"import model {model};generate {cls.process}", **cls.run_card)
+        cls.report = cls.directory.build_both()
+
+    def test_the_model_has_what_is_to_be_tested(self):
+        (source,) = self.directory.folders[0].glob("matrix1_orig.f")
+        for routine in self.routines:
+            self.assertRegex(source.read_text(), f"CALL {routine}")
+
+    def test_the_kernels_agree_and_write_stocks_events(self):
+        self.assertNotIn("stays on Fortran", self.report)
+        for row in self.directory.check()[0]["backends"]:
+            self.assertEqual((row["mismatches"], row["points"]), (0, 1000))
+        for channel in self.directory.channels[self.directory.folders[0]][:: self.channel_step]:
+            self.assert_paged(self.assert_stock_events(self.directory, channel=channel, points=200), 1400)
+
+
+class InternalExotics(ExoticTests, MadEventTest):
+    """Spin 2, spin 3/2 and a custom propagator inside diagrams, and a four-fermion vertex that runs with its own scale."""
+
+    process = "e+ e- > f f~ a"
+    run_card = {"fixed_ren_scale": False, "fixed_extra_scale": False, "mue_over_ref": 2.5, "dynamical_scale_choice": 3}
+    routines = [r"FFT\w*_3", r"(FR|RF)V\w*_[12]", r"FFV\w*PODD_3", "FFFF"]
+    channel_step = 7
+
+    def test_the_coupling_runs(self):
+        self.assertIn(
+            "CALL C_RUNNING_1(GOTHER)", (self.directory.path / "Source" / "MODEL" / "couplings.f").read_text()
+        )
+
+
+class ExternalExotics(ExoticTests, MadEventTest):
+    process = "e+ e- > y r f~"
+    run_card = {}
+    routines = ["TXXXXX", "[IO]RXXXX"]
+    channel_step = 2

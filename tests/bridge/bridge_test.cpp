@@ -1,0 +1,162 @@
+#include <catch2/catch.hpp>
+#include <cfenv>
+#include <cmath>
+#include <numeric>
+
+#include "bridge/installation.h"
+#include "tests/support/fixture.h"
+
+using namespace madbridge;
+using Catch::Matchers::Contains;
+using test::Events;
+
+namespace {
+
+Bridge makeBridge(Backend backend, ChannelWeight weight = ChannelWeight::Amplitudes, double width = 1.5) {
+  Settings settings;
+  settings.backend = backend;
+  settings.page = 128;
+  Bridge bridge(linkedSchedule(1), settings, 0);
+  bridge.setParameters(test::parametersFor(bridge.schedule(), width));
+  bridge.setChannelWeight(weight);
+  return bridge;
+}
+
+Events evaluated(Bridge& bridge, int count, const std::function<void(Events&)>& change = {}) {
+  Events events(bridge.schedule(), count);
+  if (change) change(events);
+  bridge.evaluate(events.page());
+  return events;
+}
+
+auto closeTo(const std::vector<double>& expected, double epsilon = 1e-10) {
+  return Catch::Approx(expected).epsilon(epsilon);
+}
+
+}  // namespace
+
+TEST_CASE("Results do not depend on how events are split into pages") {
+  Bridge bridge = makeBridge(GENERATE(from_range(cpuBackends())));
+  const Events whole = evaluated(bridge, 101);
+  Events parts(bridge.schedule(), 101);
+  int first = 0;
+  for (const int count : {1, 0, 7, 32, 3, 58}) bridge.evaluate(parts.page(std::exchange(first, first + count), count));
+  CHECK(parts.matrixElements == whole.matrixElements);
+  CHECK(parts.weights == whole.weights);
+  CHECK(parts.helicities == whole.helicities);
+  CHECK(parts.jamp2 == whole.jamp2);
+}
+
+TEST_CASE("The ME is Lorentz invariant") {
+  Bridge bridge = makeBridge(Backend::Cpu, ChannelWeight::Propagators, 0);
+  const Events original = evaluated(bridge, 50),
+               moved = evaluated(bridge, 50, [](Events&events) {
+                 for (std::size_t i = 0; i < events.momenta.size(); i += 4) {
+                   double* p = &events.momenta[i];
+                   std::tie(p[1], p[3]) = std::pair(0.6 * p[1] + 0.8 * p[3], 0.6 * p[3] - 0.8 * p[1]);
+                   std::tie(p[0], p[2]) = std::pair(1.25 * p[0] + 0.75 * p[2], 0.75 * p[0] + 1.25 * p[2]);
+                 }
+               });
+  CHECK_THAT(moved.matrixElements, closeTo(original.matrixElements));
+  CHECK_THAT(moved.jamp2, closeTo(original.jamp2));
+  CHECK_THAT(moved.weights, closeTo(original.weights));
+}
+
+TEST_CASE("The channels' weights add up to one") {
+  Bridge bridge = makeBridge(Backend::Cpu, GENERATE(ChannelWeight::Amplitudes, ChannelWeight::Propagators));
+  double total = 0;
+  for (const int diagram : bridge.schedule().diagrams)
+    total += evaluated(bridge, 1, [&](Events& events) { events.channels = {diagram}; }).weights[0];
+  CHECK(total == Approx(1).epsilon(1e-12));
+}
+
+TEST_CASE("The caller's factors enter the weights") {
+  const ChannelWeight kind = GENERATE(ChannelWeight::Amplitudes, ChannelWeight::Propagators);
+  Bridge bridge = makeBridge(Backend::Cpu, kind);
+  Events events = evaluated(bridge, 1);
+  std::vector<double> factors(bridge.schedule().diagrams.size(), 1);
+  const double plain = kind == ChannelWeight::Amplitudes ? events.weights[0] : 1. / static_cast<double>(factors.size());
+  factors[0] = 3;
+  EventPage page = events.page();
+  page.channelFactors = factors.data();
+  bridge.evaluate(page);
+  CHECK(events.weights[0] == Approx(3 * plain / (1 + 2 * plain)).epsilon(1e-12));
+}
+
+TEST_CASE("A sampled helicity, or a sum over it alone, gives its share") {
+  Bridge bridge = makeBridge(Backend::Cpu);
+  const Events all = evaluated(bridge, 1);
+  const int helicity = GENERATE(1, 14, 32);
+  Events sampled(bridge.schedule(), 1);
+  EventPage page = sampled.page();
+  page.shares = nullptr;
+  page.sampledHelicities = &helicity;
+  bridge.evaluate(page);
+  std::vector<bool> summed(32);
+  summed[helicity - 1] = true;
+  bridge.setHelicities(summed, std::vector(32, 2.));
+  const Events alone = evaluated(bridge, 1);
+  CHECK(sampled.matrixElements[0] == Approx(all.shares[helicity - 1]).epsilon(1e-11));
+  CHECK(alone.matrixElements[0] == Approx(2 * sampled.matrixElements[0]).epsilon(1e-11));
+  CHECK(alone.helicities[0] == helicity);
+  CHECK_THAT(alone.jamp2, closeTo(sampled.jamp2));
+  CHECK_THAT(alone.weights, closeTo(sampled.weights).margin(1e-25));
+}
+
+TEST_CASE("Weights stay precise where density matrices cancel") {
+  Bridge bridge = makeBridge(Backend::Cpu);
+  const auto boost = [](Events& events) {
+    constexpr double rapidity = 6;
+    for (std::size_t i = 0; i < events.momenta.size(); i += 4) {
+      double* p = &events.momenta[i];
+      std::tie(p[0], p[1]) = std::pair(std::cosh(rapidity) * p[0] + std::sinh(rapidity) * p[1],
+                                       std::sinh(rapidity) * p[0] + std::cosh(rapidity) * p[1]);
+    }
+  };
+  const Events fast = evaluated(bridge, 60, boost);
+  Events exact = fast;
+  const std::vector<double> ones(60 * bridge.schedule().diagrams.size(), 1);
+  EventPage page = exact.page();
+  page.channelFactors = ones.data();  // these always go with the amplitudes
+  bridge.evaluate(page);
+  CHECK_THAT(fast.weights, closeTo(exact.weights, 1e-9));
+}
+
+TEST_CASE("A NaN stays in its event, and nothing traps") {
+  Bridge bridge = makeBridge(GENERATE(from_range(cpuBackends())));
+  Events clean = evaluated(bridge, 11), spoilt = clean;
+  spoilt.momenta[5 * 20 + 9] = NAN;
+  std::feclearexcept(FE_ALL_EXCEPT);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  bridge.evaluate(spoilt.page());
+  CHECK(fedisableexcept(FE_ALL_EXCEPT) == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+  CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO) == 0);
+  CHECK(std::isnan(spoilt.matrixElements[5]));
+  CHECK(spoilt.helicities[5] == 0);
+  spoilt.matrixElements[5] = clean.matrixElements[5];
+  CHECK(spoilt.matrixElements == clean.matrixElements);
+}
+
+TEST_CASE("Bridges do not disturb each other") {
+  Bridge narrow = makeBridge(Backend::Cpu), wide = makeBridge(Backend::Cpu, ChannelWeight::Amplitudes, 50);
+  const Events before = evaluated(narrow, 9);
+  CHECK(evaluated(wide, 9).matrixElements != before.matrixElements);
+  CHECK(evaluated(narrow, 9).matrixElements == before.matrixElements);
+}
+
+TEST_CASE("Bad pages are refused") {
+  Bridge bridge = makeBridge(Backend::Cpu);
+  CHECK_THROWS_WITH(evaluated(bridge, 129), Contains("MADBRIDGE_PAGE=128"));
+  CHECK_THROWS_WITH(evaluated(bridge, 2, [](Events& events) { events.channels[1] = 16; }),
+                    Contains("diagram 16 is no channel"));
+  CHECK_THROWS_WITH(evaluated(bridge, 2, [](Events& events) { events.couplings[0] += 0.01; }),
+                    Contains("break a relation"));
+}
+
+TEST_CASE("A schedule survives storage, and a damaged one is refused") {
+  std::string bytes = serialise(linkedSchedule(1));
+  CHECK(serialise(parseSchedule(bytes)) == bytes);
+  CHECK_THROWS_WITH(parseSchedule(std::span(bytes).first(bytes.size() / 2)), Contains("cut short"));
+  ++bytes[0];
+  CHECK_THROWS_WITH(parseSchedule(bytes), Contains("another version"));
+}

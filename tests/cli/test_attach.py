@@ -1,0 +1,184 @@
+"""attach and detach, and what becomes of edited Fortran."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import time
+
+from support.madevent import MADBRIDGE, Directory, MadEventTest, generated, madbridge, run
+
+TEMPLATE = "SubProcesses/P*/template_matrix1.f"
+SOURCE = "SubProcesses/P*/matrix1_orig.f"
+
+
+def snapshot(folder):
+    return {
+        str(file.relative_to(folder)): (
+            str(file.readlink()) if file.is_symlink() else hashlib.md5(file.read_bytes()).hexdigest(),
+            file.lstat().st_mode,
+        )
+        for file in folder.rglob("*")
+        if file.is_symlink() or file.is_file()
+    }
+
+
+class Attaching(MadEventTest):
+    def assert_refused(self, path, cause, *options):
+        before = snapshot(path)
+        result = madbridge("attach", path, *options, check=False)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn(cause, result.stderr)
+        self.assertEqual(snapshot(path), before)
+
+    def test_other_things_are_left_alone(self):
+        folder = self.scratch()
+        (folder / "notes.txt").write_text("mine")
+        self.assert_refused(folder, "no MadEvent directory")
+        self.assertIn("does not exist", madbridge("attach", folder / "absent", check=False).stderr)
+
+    def test_an_unknown_event_loop_is_refused(self):
+        directory = self.copy_of("gg_tt")
+        directory.edit("Source/dsample.f", "fx = dsig(p,wgt,0)", "call dsig_vec(p,wgt,0,fx)", count=-1)
+        self.assert_refused(directory.path, "SAMPLE_FULL in Source/dsample.f")
+
+    def test_bad_options_are_refused(self):
+        self.assert_refused(self.copy_of("gg_tt").path, "MADBRIDGE_PAGE=33", "--page", 33)
+
+    def test_attaching_twice_and_detaching(self):
+        directory = Directory(generated("dy1j"), self.scratch() / "it's $(here) #1")
+        original = snapshot(directory.path)
+        directory.attach("--page", 64)
+        once = snapshot(directory.path)
+        directory.attach()
+        self.assertEqual(snapshot(directory.path), once)
+        self.assertEqual(
+            json.loads((directory.path / "Source/MadBridge/settings.json").read_text())["defaults"],
+            {"MADBRIDGE_PAGE": "64"},
+        )
+        for _ in range(2):
+            madbridge("detach", directory.path)
+            self.assertEqual(snapshot(directory.path), original)
+        self.assertIn("not attached", madbridge("check", directory.path, check=False).stderr)
+
+    def test_an_interrupted_attach_can_be_run_again(self):
+        whole = self.copy_of("gg_tt")
+        whole.attach()
+        for written in ("vector.inc", "build", "generated"):
+            directory = self.copy_of("gg_tt")
+            with subprocess.Popen([MADBRIDGE, "attach", directory.path], stdout=subprocess.DEVNULL) as process:
+                while not (directory.path / "Source" / "MadBridge" / written).exists() and process.poll() is None:
+                    time.sleep(0.0001)
+                process.kill()
+            directory.attach()
+            self.assertEqual(snapshot(directory.path), snapshot(whole.path))
+
+    def test_files_as_editors_save_them(self):
+        clean, untidy = self.copy_of("gg_ttg"), self.copy_of("gg_ttg")
+        for file in [*untidy.path.glob("SubProcesses/P*/*matrix1*.f"), *untidy.path.glob("Source/DHELAS/*_?.f")]:
+            lines = [
+                line if "Process:" in line or "'" in line else line.lower() for line in file.read_text().splitlines()
+            ]
+            file.write_bytes("  \r\n\r\n".join(lines).encode())
+        (untidy.path / "SubProcesses" / "subproc.mg").write_bytes(f"\r\n {untidy.folders[0].name} \r\n".encode())
+        generated_files = []
+        for directory in (clean, untidy):
+            self.assertIn("1 of 1", directory.attach())
+            generated_files.append(
+                snapshot(directory.path / "Source" / "MadBridge" / "generated") | {"fortran.sha256": None}
+            )
+        self.assertEqual(*generated_files)
+
+    def test_edits_that_the_kernels_would_ignore_keep_the_fortran(self):
+        edits = [
+            (TEMPLATE, "ANS=ANS/DBLE(IDEN)", "ANS=2*ANS/DBLE(IDEN)"),
+            (SOURCE, "ANS=ANS/DBLE(IDEN)", "ANS=2*ANS/DBLE(IDEN)"),
+            (TEMPLATE, "IDEN/256/", "IDEN/128/"),
+            (TEMPLATE, "/5.333333333333333d+00", "/5.4d+00"),
+            (TEMPLATE, "TS(K) = 0.D0", "TS(K) = 1.D0"),
+            (SOURCE, "      JAMP(:,:) = (0D0,0D0)", "      AMP(1) = AMP(1)*P(0,1)\n      JAMP(:,:) = (0D0,0D0)"),
+            ("Source/DHELAS/FFV1_0.f", "VERTEX = COUP*", "VERTEX = F1(3)*COUP*"),
+            ("Source/DHELAS/FFV1_1.f", "      END", "      STOP\n      END"),
+        ]
+        for file, old, new in edits:
+            with self.subTest(new):
+                directory = self.copy_of("gg_tt")
+                directory.edit(file, old, new)
+                self.assertRegex(
+                    directory.attach(), r"P1_gg_ttx/matrix1_orig.f  g g > t t~: stays on Fortran. \w+\.f:\d+: \w+"
+                )
+
+
+class Edits(MadEventTest):
+    def test_an_edited_routine_is_compiled_again_and_a_planted_fault_is_caught(self):
+        directory = self.copy_of("gg_tt")
+        directory.build_both()
+        before = directory.job()
+        directory.edit("Source/DHELAS/VVV1P0_1.f", "DENOM = COUP/", "DENOM = 1.5D0*COUP/")
+        run(["make"], directory.path / "Source" / "DHELAS")
+        directory.make("madevent")
+        after = directory.job(compare=1)
+        self.assertNotEqual(after.results, before.results)
+        self.assertIn("MIN = 1.00000000", after.log)
+        self.assert_paged(after, 3500)
+
+        # The recycled file is what stock links, and the compiler does not read it.
+        directory.edit("SubProcesses/P*/matrix1_optim.f", "GC_10,", "GC_10*1.0001D0,", count=-1)
+        directory.make("madevent")
+        work, result = directory.start(check=False)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("the kernels and the Fortran disagree", result.stderr)
+        self.assertFalse((work / "events.lhe").exists())
+        self.assertNotEqual(madbridge("check", directory.path, "--points", 20, check=False).returncode, 0)
+
+    def test_a_moved_directory_builds_alone_until_its_fortran_is_edited(self):
+        first = self.copy_of("gg_tt")
+        first.attach("--backend", "sse4")
+        (first.path / "Source/MadBridge/generated/attached_by").write_text("/nowhere/madbridge\n")
+        directory = Directory(first.path, self.scratch() / "moved")
+        shutil.rmtree(first.path)
+        directory.environment = {
+            "PATH": "/usr/bin:/bin:"
+            + ":".join(str(shutil.which(tool)).rsplit("/", 1)[0] for tool in ("python3", "gfortran"))
+        }
+        directory.build_stock()
+        self.assertIn("runs on sse4", directory.job().log)
+        directory.edit(SOURCE, "GC_10,", "-GC_10,")
+        (result,) = directory.make("madevent", check=False)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"(?s)matrix1_orig.f: FAILED.*the Fortran has changed")
+
+    def test_one_edited_subprocess_among_others_gives_stocks_events(self):
+        directory = self.copy_of("dy1j_qq", "generate p p > e+ e- g")
+        directory.edit(TEMPLATE, "ANS=ANS/DBLE(IDEN)", "ANS=3*ANS/DBLE(IDEN)")
+        self.assertIn("1 of 2", directory.build_both())
+        job = self.assert_stock_events(directory)
+        self.assertGreater(min(job.count("Bridge MEs"), job.count("Fortran MEs")), 150)
+
+    def test_an_me_that_is_often_zero_keeps_stocks_random_numbers(self):
+        directory = self.copy_of("gg_tt")
+        directory.edit(
+            "Source/DHELAS/aloha_functions.f",
+            "      vc(1) = dcmplx(p(0),p(3))*nsv\n",
+            "      vc(1) = dcmplx(p(0),p(3))*nsv\n      if (p(0).gt.300d0) sqh = 0d0\n",
+        )
+        self.assertIn("1 of 1", directory.build_both())
+        job = self.assert_stock_events(directory)
+        self.assert_paged(job, 3500)
+        self.assertGreater(job.count("Fortran MEs"), 50)
+
+
+class LoopInduced(MadEventTest):
+    slow = True
+
+    def test_it_stays_on_its_fortran(self):
+        directory = self.copy_of(
+            "loop_induced",
+            "set ninja None;set collier None;import model loop_sm;generate g g > h [noborn=QCD]",
+            nevents=20,
+            use_syst=False,
+        )
+        self.assertRegex(directory.attach(), r"stays on Fortran. matrix1\w*\.f:\d+: ")
+        bridged = directory.launch("bridged")
+        madbridge("detach", directory.path)
+        self.assertAlmostEqual(bridged[0] / directory.launch("stock")[0], 1, delta=0.05)

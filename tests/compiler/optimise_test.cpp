@@ -1,0 +1,121 @@
+#include "compiler/optimise/optimise.h"
+
+#include <catch2/catch.hpp>
+#include <numeric>
+#include <random>
+
+#include "compiler/emit/instructions.h"
+#include "compiler/expr/algebra.h"
+#include "compiler/optimise/colour.h"
+#include "compiler/optimise/couplings.h"
+#include "compiler/optimise/currents.h"
+#include "compiler/read/matrix.h"
+#include "tests/support/interpreter.h"
+
+using namespace madbridge;
+
+namespace {
+
+Process readFixture() {
+  Model model(test::directory() / "Source");
+  return readProcess(findMatrixFiles(test::folder()).at(0), model);
+}
+
+struct Compiled {
+  FormCatalogue forms;
+  KernelSet kernels;
+  Schedule schedule;
+
+  explicit Compiled(const Process& process) : schedule(optimise(process, forms, kernels)) {}
+
+  TaskSelection select(WeightPath path) const {
+    return {schedule, {false, path, true, std::vector(schedule.helicityCount(), true)}};
+  }
+  std::vector<double> run(WeightPath path, double width) const {
+    return test::interpret(select(path), kernels, test::uniformsFor(schedule, width), test::Events(schedule, 1).page());
+  }
+};
+
+}  // namespace
+
+TEST_CASE("A gluon polarised along its momentum does not couple") {
+  Process process = readFixture();
+  const double physical = Compiled(process).run(WeightPath::Amplitudes, 0)[MatrixElementOutput];
+  const int gluon = GENERATE(0, 1, 4);
+  for (Wave& state : process.legs[gluon].states[0]) {
+    for (int mu = 0; mu < 4; ++mu)
+      state[mu] = Expr::symbol(SymbolKind::Momentum, 0, mu) * reciprocal(Expr::symbol(SymbolKind::Momentum, 0, 0));
+  }
+  const Compiled compiled(process);
+  CHECK(physical > 0);
+  CHECK(compiled.run(WeightPath::Amplitudes, 0)[MatrixElementOutput] < 1e-24 * physical);
+  // A width breaks gauge invariance, which shows that the zero above is a cancellation.
+  CHECK(compiled.run(WeightPath::Amplitudes, 30)[MatrixElementOutput] > 1e-8 * physical);
+}
+
+TEST_CASE("Density matrices give the weight that the amplitudes give") {
+  const Compiled compiled(readFixture());
+  CHECK(compiled.run(WeightPath::Densities, 1.5)[WeightOutput] ==
+        Approx(compiled.run(WeightPath::Amplitudes, 1.5)[WeightOutput]).epsilon(1e-12));
+}
+
+TEST_CASE("The GPU's streams compute what the serial plan does, however much shared memory there is") {
+  const Compiled compiled(readFixture());
+  const auto [bytes, shared] = GENERATE(std::pair{232448, true}, std::pair{49152, true}, std::pair{1024, false});
+  const TaskSelection selection = compiled.select(WeightPath::Densities);
+  const BlockPlan block(selection, bytes);
+  CHECK(block.sharedWorkspace == shared);
+  CHECK((block.workspaceBytes() <= static_cast<std::size_t>(bytes)) == shared);
+  test::Events events(compiled.schedule, 1);
+  CHECK(test::interpretStreams(block, compiled.kernels, test::uniformsFor(compiled.schedule, 1.5), events.page()) ==
+        compiled.run(WeightPath::Densities, 1.5));
+}
+
+TEST_CASE("The strong coupling factors out, and merging leaves fewer dot products than amplitudes") {
+  Process process = readFixture();
+  CHECK(factorCouplings(process).scale.dependsOn(SymbolKind::Coupling));
+  for (const VertexCall& call : process.amplitudes) CHECK(call.scalars.begin()->second.re.isConstant());
+  FormCatalogue forms;
+  CurrentTable currents;
+  const std::vector<PairingSum> amplitudes = cutAmplitudes(process, forms, currents);
+  std::vector<PairingSum> flows;
+  for (const AmplitudeSum& flow : process.flows) {
+    PairingSum& sum = flows.emplace_back();
+    for (const auto& [index, coefficient] : flow)
+      accumulate(sum, amplitudes[index].begin()->first, coefficient * amplitudes[index].begin()->second);
+  }
+  std::set<Pairing> dots;
+  for (const PairingSum& flow : mergeCurrents(flows, currents)) {
+    for (const auto& [pairing, weight] : flow) dots.insert(pairing);
+  }
+  CHECK(dots.size() < amplitudes.size());
+}
+
+TEST_CASE("The colour matrix splits into blocks that give the same sum") {
+  const Matrix colour = readFixture().colourMatrix;
+  const ColourBasis basis = blockDiagonalise(colour);
+  CHECK(basis.blocks.size() > 1);
+  const std::vector<double> flows{0.3, -1.7, 2.2, 0.9, -0.4, 1.1};
+  double direct = 0, blockwise = 0;
+  for (std::size_t i = 0; i < flows.size(); ++i)
+    direct += flows[i] * std::inner_product(flows.begin(), flows.end(), colour[i].begin(), 0.);
+  for (const ColourBasis::Block& block : basis.blocks) {
+    std::vector<double> y;
+    for (const auto [orbit, character] : block.components) {
+      y.push_back(0);
+      for (unsigned e = 0; e < basis.orbits[orbit].size(); ++e)
+        y.back() += (std::popcount(e & character) % 2 == 0 ? 1 : -1) * flows[basis.orbits[orbit][e]];
+    }
+    for (std::size_t i = 0; i < y.size(); ++i)
+      blockwise += y[i] * std::inner_product(y.begin(), y.end(), block.matrix[i].begin(), 0.);
+  }
+  CHECK(blockwise == Approx(direct).epsilon(1e-14));
+}
+
+TEST_CASE("A sum of products becomes a chain of fused instructions, unless it must stay as written") {
+  const auto slot = [](int i) { return Expr::symbol(SymbolKind::Slot, 0, i); };
+  const bool asWritten = GENERATE(false, true);
+  const InstructionList list =
+      selectInstructions({"dot", 1, 0, {slot(0) * slot(1) - (slot(2) * slot(3) + slot(4) * slot(5))}, asWritten});
+  CHECK(std::ranges::count_if(list.instructions, &Instruction::fused) == (asWritten ? 0 : 2));
+}

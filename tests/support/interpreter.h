@@ -1,0 +1,21 @@
+#pragma once
+
+#include "bridge/cuda/block_plan.h"
+#include "compiler/optimise/kernel.h"
+#include "tests/support/fixture.h"
+
+/// Runs kernels from their expressions, so that a schedule can be tried with no C++ compiler and no GPU.
+namespace madbridge::test {
+
+/// The plan's outputs for one event.
+std::vector<double> interpret(const TaskSelection& selection, const KernelSet& kernels,
+                              const std::vector<double>& uniforms, const EventPage& event);
+
+/// The same, by following the GPU's streams as its warps would. Within a level, the last warp goes first.
+std::vector<double> interpretStreams(const BlockPlan& block, const KernelSet& kernels,
+                                     const std::vector<double>& uniforms, const EventPage& event);
+
+/// All helicities switched on.
+std::vector<double> uniformsFor(const Schedule& schedule, double width);
+
+}  // namespace madbridge::test

@@ -1,0 +1,10 @@
+"""Makes the attached directory that the Catch2 program is linked with."""
+
+import shutil
+
+from support.madevent import BUILD, Directory, generated
+
+shutil.rmtree(BUILD / "unit", ignore_errors=True)
+directory = Directory(generated("gg_ttg"), BUILD / "unit")
+directory.attach("--cuda", "no")
+directory.make("libmadbridge.a")
