@@ -21,6 +21,8 @@ c     What the paged loop needs to see of MadEvent 3.5. It is compiled in each P
       double precision stot, beam_masses(2), pmass(nexternal), ranu(97), ranc, ran_steps(2)
       double precision tmean, trmean, tsigma, bin_squares(0:ng, maxinvar)
       character*101 hel_buff
+      double precision model_scale
+      common /model_scale/ model_scale
       common /to_cm_rap/ set_cm_rap, cm_rap
       common /to_cutsdone/ cutsdone, cutspassed
       common /to_matrix/ isum_hel, multi_channel
@@ -47,6 +49,7 @@ c     What the paged loop needs to see of MadEvent 3.5. It is compiled in each P
       call share('XBK'//char(0), loc(xbk), sizeof(xbk))
       call share('Q2FACT'//char(0), loc(q2fact), sizeof(q2fact))
       call share('SCALE'//char(0), loc(scale), sizeof(scale))
+      call share('MODEL_SCALE'//char(0), loc(model_scale), sizeof(model_scale))
       call share('CM_RAP'//char(0), loc(cm_rap), sizeof(cm_rap))
       call share('G'//char(0), loc(g), sizeof(g))
       call share('MU_R'//char(0), loc(mu_r), sizeof(mu_r))

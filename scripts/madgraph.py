@@ -40,7 +40,7 @@ def generate(commands: list[str], destination: Path, output_options: str = "") -
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         log = run_madgraph([*commands, f"output made -nojpeg {output_options}"], Path(scratch))
         made = Path(scratch) / "made"
-        if not (made / "SubProcesses" / "subproc.mg").exists():
+        if not (made / "SubProcesses" / "proc_characteristics").exists():
             raise RuntimeError(f"MadGraph failed:\n{log[-2000:]}")
         with (made / "Cards" / "me5_configuration.txt").open("a") as settings:
             settings.write("\nautomatic_html_opening = False\nnotification_center = False\n")

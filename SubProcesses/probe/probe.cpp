@@ -67,6 +67,7 @@ EventBatch Probe::makeBatch(int count, bool hard) {
   EventBatch batch;
   while (batch.size() < count) {
     fortranScalar<double>("G") = 1 + 0.5 * points_.uniform();
+    fortranScalar<double>("SCALE") = fortranScalar<double>("MODEL_SCALE") = 50 + 200 * points_.uniform();
     update_as_param_();
     commons_.subprocessDiagrams[matrix_.number - 1] = commons_.diagramOfConfig[1] =
         diagrams[static_cast<std::size_t>(points_.uniform() * static_cast<double>(diagrams.size()))];

@@ -39,10 +39,13 @@ class ExoticTests:
         model = write_ufo(cls.scratch() / "exotic")
         with mock.patch.dict(os.environ, MG5_DIR=str(madgraph_with_running(cls.scratch() / "madgraph"))):
             cls.directory = cls.copy_of(cls.__name__, f"import model {model};generate {cls.process}", **cls.run_card)
+        cls.directory.edit("Cards/param_card.dat", "Block wilson", "Block wilson Q= 91.0")
+        # MadEvent 3.5.7 never sets MODEL_SCALE, and stops.
+        cls.directory.edit("Source/MODEL/couplings.f", "MUE_OVER_REF*MODEL_SCALE", "MUE_OVER_REF*SCALE")
         cls.report = cls.directory.build_both()
 
     def test_the_model_has_what_is_to_be_tested(self):
-        (source,) = self.directory.folders[0].glob("matrix1_orig.f")
+        source = min(self.directory.folders[0].glob("matrix1*.f"), key=lambda file: "optim" in file.name)
         for routine in self.routines:
             self.assertRegex(source.read_text(), f"CALL {routine}")
 
@@ -60,7 +63,7 @@ class InternalExotics(ExoticTests, MadEventTest):
     process = "e+ e- > f f~ a"
     run_card = {"fixed_ren_scale": False, "fixed_extra_scale": False, "mue_over_ref": 2.5, "dynamical_scale_choice": 3}
     routines = [r"FFT\w*_3", r"(FR|RF)V\w*_[12]", r"FFV\w*PODD_3", "FFFF"]
-    channel_step = 7
+    channel_step = 9
 
     def test_the_coupling_runs(self):
         self.assertIn(

@@ -10,7 +10,8 @@ from pathlib import Path
 all_particles, all_parameters, all_couplings, all_lorentz, all_vertices = [], [], [], [], []
 all_orders, all_functions, all_running_elements = [], [], []
 gauge = [0]
-propagators = sys.modules[__name__]
+# ALOHA looks structures up by name in these modules.
+lorentz = propagators = function_library = sys.modules[__name__]
 
 
 class Entry:
@@ -144,10 +145,17 @@ vertex(
 )
 
 
+globals().update({structure.name: structure for structure in all_lorentz})
+
+
 def write_ufo(folder):
     """MadGraph looks for the usual files, though it reads only what the package exports."""
     folder.mkdir()
     shutil.copy(__file__, folder / "__init__.py")
     for name in ("couplings", "lorentz", "parameters", "particles", "vertices", "function_library"):
         Path(folder, f"{name}.py").touch()
+    # MadEvent runs this in bin/internal/ufomodel, to get the default card.
+    (folder / "write_param_card.py").write_text(
+        "import shutil\nshutil.copy('../../../Cards/param_card_default.dat', 'param_card.dat')\n"
+    )
     return folder
