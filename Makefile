@@ -91,21 +91,23 @@ test-sanitized: madgraph
 SOURCE_FOLDERS := bridge cli compiler fortran_iface scripts SubProcesses tests
 CXX_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.cpp' -o -name '*.cu')
 TIDY_STAMPS := $(patsubst %.cpp,$(BUILD)/lint/%.tidy,$(filter %.cpp,$(CXX_FILES)))
+# Older versions cannot parse this C++20.
+CLANG_TIDY ?= clang-tidy-16
 LINT_FOLDER := $(BUILD)/unit/SubProcesses/P1_gg_ttxg
 FORTRAN_LINT := gfortran -Wall -Werror -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint
 
 $(BUILD)/lint/%.tidy: %.cpp .clang-tidy $(filter %.h,$(CXX_FILES)) | $(UNIT_LIBRARY) $(DEPS)/catch2.ok
-	clang-tidy --quiet $< -- $(TOOL_FLAGS) -fopenmp -isystem $(MB_CUDA_ROOT)/include \
+	$(CLANG_TIDY) --quiet $< -- $(TOOL_FLAGS) -fopenmp -isystem $(MB_CUDA_ROOT)/include \
 	  -isystem $(BUILD)/unit/Source/MadBridge/generated -DMADBRIDGE_TARGET=scalar $(MB_TARGET_scalar)
 	mkdir -p $(@D) && touch $@
 
-# MadEvent's own include files declare parameters that the adapter does not use, and pad their common blocks.
+# MadEvent's own include files have tabs, unused variables and padded common blocks.
 lint: $(TIDY_STAMPS)
 	clang-format --dry-run --Werror $(CXX_FILES)
 	$(FORTRAN_LINT) -std=f2018 -I. fortran_iface/madbridge.f90 examples/*.f90
 	gfortran -w -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint $(BUILD)/unit/Source/StringCast.f \
 	  $(BUILD)/unit/Source/DiscreteSampler.f
-	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -I$(LINT_FOLDER) SubProcesses/madevent35.f
+	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -Wno-unused-variable -I$(LINT_FOLDER) SubProcesses/madevent35.f
 	ruff check .
 	ruff format --check .
 	mypy --strict scripts/*.py SubProcesses/*.py

@@ -144,9 +144,7 @@ def fetch_lhapdf(into: Path) -> None:
             check=True,
         )
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(
-            f"Could not get LHAPDF: {error}\nInstall it from https://lhapdf.hepforge.org, and put lhapdf-config on the PATH"
-        )
+        sys.exit(f"Could not get LHAPDF: {error}\nInstall it, and put lhapdf-config on the PATH")
 
 
 def from_conda(package: Package, scratch: Path) -> Path:

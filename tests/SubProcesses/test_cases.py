@@ -5,8 +5,8 @@ import os
 from support.madevent import CASES, MadEventTest
 
 QUICK = {
-    "recycled": "ee_mumu gg_tt gg_ttg gg_ttgg dy1j dy3j interference merged isr neutralinos ungrouped".split(),
-    "unrecycled": "ee_mumu gg_ttgg dy1j mc_helicity beams gg_uu".split(),
+    "recycled": "ee_mumu gg_ttgg dy1j dy3j interference isr neutralinos ungrouped".split(),
+    "unrecycled": "gg_tt dy1j mc_helicity beams".split(),
 }
 # Stock MadEvent takes up to 30 ms for an event of the largest.
 POINTS = {"gg_tt": 5000, "ee_mumu": 5000, "gg_ttggg": 60, "dy4j": 150}

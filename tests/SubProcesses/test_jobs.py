@@ -125,6 +125,8 @@ class UsersFiles(MadEventTest):
 
 
 class ChannelCut(MadEventTest):
+    slow = True
+
     def test_tmin_with_amplitude_weights_uses_the_directorys_routine(self):
         directory = self.copy_of("gg_ttg", sde_strategy=1, tmin_for_channel=-0.01)
         # Stock reads t unassigned here, so the test gives it a value.
@@ -233,6 +235,8 @@ for case in ("ee_mumu", "gg_tt", "gg_ttg", "dy1j"):
 
 
 class ParameterScan(MadEventTest):
+    slow = True
+
     def test_each_point_has_stocks_cross_section(self):
         tables = []
         for attached in (False, True):

@@ -58,7 +58,7 @@ class ExoticTests:
 
 
 class InternalExotics(ExoticTests, MadEventTest):
-    """Spin 2, spin 3/2 and a custom propagator inside diagrams, and a four-fermion vertex that runs with its own scale."""
+    """Internal spin 2, spin 3/2 and a custom propagator, and a four-fermion vertex that runs with its own scale."""
 
     process = "e+ e- > f f~ a"
     run_card = {"fixed_ren_scale": False, "fixed_extra_scale": False, "mue_over_ref": 2.5, "dynamical_scale_choice": 3}
@@ -72,6 +72,7 @@ class InternalExotics(ExoticTests, MadEventTest):
 
 
 class ExternalExotics(ExoticTests, MadEventTest):
+    slow = True
     process = "e+ e- > y r f~"
     run_card = {}
     routines = ["TXXXXX", "[IO]RXXXX"]

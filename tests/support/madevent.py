@@ -133,7 +133,8 @@ class Directory:
         work.mkdir()
         if grid is not None:
             (work / "ftn25").write_bytes(grid)
-        records = f"{points} {iterations} {iterations}\n1e-9\n{2 if grid is None else 0}\n{weights}\n{nhel}\n{channel or self.channels[folder][0]}\n"
+        grid_mode, channel = 2 if grid is None else 0, channel or self.channels[folder][0]
+        records = f"{points} {iterations} {iterations}\n1e-9\n{grid_mode}\n{weights}\n{nhel}\n{channel}\n"
         return work, run(
             [f"../{executable}"],
             work,
