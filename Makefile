@@ -97,7 +97,7 @@ LINT_FOLDER := $(BUILD)/unit/SubProcesses/P1_gg_ttxg
 FORTRAN_LINT := gfortran -Wall -Werror -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint
 
 $(BUILD)/lint/%.tidy: %.cpp .clang-tidy $(filter %.h,$(CXX_FILES)) | $(UNIT_LIBRARY) $(DEPS)/catch2.ok
-	$(CLANG_TIDY) --quiet $< -- $(TOOL_FLAGS) -fopenmp -isystem $(MB_CUDA_ROOT)/include \
+	$(CLANG_TIDY) --quiet $< -- $(TOOL_FLAGS) -isystem $(MB_CUDA_ROOT)/include \
 	  -isystem $(BUILD)/unit/Source/MadBridge/generated -DMADBRIDGE_TARGET=scalar $(MB_TARGET_scalar)
 	mkdir -p $(@D) && touch $@
 

@@ -44,6 +44,7 @@ Value Value::input(Input input, int first, int count) {
 
 TaskBuilder::Trace TaskBuilder::trace(const Call& call, const Formula& formula) {
   std::vector<Wave> inputs;
+  inputs.reserve(call.inputs.size());
   for (const Value& input : call.inputs) inputs.push_back(symbolsFor(input.shape, static_cast<int>(inputs.size())));
   std::vector<Expr> outputs = realParts(formula(inputs));
   Trace trace;

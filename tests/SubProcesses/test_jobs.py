@@ -250,4 +250,5 @@ class ParameterScan(MadEventTest):
         self.assertGreater(tables[0][1], 2 * tables[0][0])
         for expected, found in zip(*tables, strict=True):
             self.assertAlmostEqual(found / expected, 1, delta=0.03)
-        self.assertIn("MIN = 1.00000000", next(directory.path.glob("SubProcesses/P*/G*/run1_app.log")).read_text())
+        logs = "".join(log.read_text() for log in directory.path.glob("SubProcesses/P*/G*/*log*"))
+        self.assertEqual(set(re.findall(r"Bridge/Fortran: (?:MIN|MAX) = (\S+)", logs)), {"1.00000000"})
