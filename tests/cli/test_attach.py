@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import time
 
-from support.madevent import MADBRIDGE, Directory, MadEventTest, generated, madbridge, run
+from support.madevent import BUILD, MADBRIDGE, Directory, MadEventTest, generated, madbridge, run
+
+from dependencies import find_madgraph  # isort: skip
 
 TEMPLATE = "SubProcesses/P*/template_matrix1.f"
 SOURCE = "SubProcesses/P*/matrix1_orig.f"
@@ -172,6 +174,8 @@ class LoopInduced(MadEventTest):
     slow = True
 
     def test_it_stays_on_its_fortran(self):
+        if not (find_madgraph(BUILD / "deps").resolve().parents[1] / "vendor/IREGI/src/makefile_ML5_lib").exists():
+            self.skipTest("this MadGraph lacks the sources of its loop libraries")
         directory = self.copy_of(
             "loop_induced",
             "set ninja None;set collier None;import model loop_sm;generate g g > h [noborn=QCD]",
