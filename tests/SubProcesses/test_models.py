@@ -4,7 +4,7 @@ import os
 import shutil
 from unittest import mock
 
-from support.exotic_model import write_ufo
+from support import exotic_model
 from support.madevent import BUILD, MadEventTest
 
 from dependencies import find_madgraph  # isort: skip
@@ -18,6 +18,19 @@ EXPONENTIAL = """\
       end
 """
 MAKEFILE = "include ../make_opts\n../../lib/librunning.a: exponential.o\n\tar rcs $@ $^\n"
+
+
+def write_ufo(folder):
+    """MadGraph looks for the usual files, though it reads only what the package exports."""
+    folder.mkdir()
+    shutil.copy(exotic_model.__file__, folder / "__init__.py")
+    for name in ("couplings", "lorentz", "parameters", "particles", "vertices", "function_library"):
+        (folder / f"{name}.py").touch()
+    # MadEvent runs this in bin/internal/ufomodel, to get the default card.
+    (folder / "write_param_card.py").write_text(
+        "import shutil\nshutil.copy('../../../Cards/param_card_default.dat', 'param_card.dat')\n"
+    )
+    return folder
 
 
 def madgraph_with_running(copy):

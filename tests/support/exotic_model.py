@@ -1,11 +1,9 @@
 """A UFO model for the tests, with one of each thing that is hard to compile. It is no theory of anything.
 
-write_ufo() copies this file into a package that MadGraph can import.
+It is copied into a package that MadGraph imports with the standard library off its path, so it imports built-ins only.
 """
 
-import shutil
 import sys
-from pathlib import Path
 
 all_particles, all_parameters, all_couplings, all_lorentz, all_vertices = [], [], [], [], []
 all_orders, all_functions, all_running_elements = [], [], []
@@ -146,16 +144,3 @@ vertex(
 
 
 globals().update({structure.name: structure for structure in all_lorentz})
-
-
-def write_ufo(folder):
-    """MadGraph looks for the usual files, though it reads only what the package exports."""
-    folder.mkdir()
-    shutil.copy(__file__, folder / "__init__.py")
-    for name in ("couplings", "lorentz", "parameters", "particles", "vertices", "function_library"):
-        Path(folder, f"{name}.py").touch()
-    # MadEvent runs this in bin/internal/ufomodel, to get the default card.
-    (folder / "write_param_card.py").write_text(
-        "import shutil\nshutil.copy('../../../Cards/param_card_default.dat', 'param_card.dat')\n"
-    )
-    return folder
