@@ -50,6 +50,7 @@ all: $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS)
 
 # The demo and the tests use a real MadGraph.
 export MADBRIDGE_BUILD := $(BUILD)
+TEST_PYTHON = PYTHONPATH="$(CURDIR)/scripts:$$PYTHONPATH" $(PYTHON)
 .PHONY: madgraph demo test test-all test-sanitized lint format clean
 
 madgraph:
@@ -68,7 +69,7 @@ $(DEPS)/catch2.ok:
 	touch $@
 
 $(UNIT_LIBRARY): $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS) | madgraph
-	PYTHONPATH=tests $(PYTHON) -m support.unit_directory
+	$(TEST_PYTHON) tests/support/unit_directory.py
 
 $(BUILD)/bin/unit_tests: $(UNIT_TEST_OBJECTS) $(COMPILER_OBJECTS) $(UNIT_LIBRARY) \
     $(addprefix $(MB_BUILD)/SubProcesses/,comparison.o probe/points.o)
@@ -76,11 +77,11 @@ $(BUILD)/bin/unit_tests: $(UNIT_TEST_OBJECTS) $(COMPILER_OBJECTS) $(UNIT_LIBRARY
 
 # ONLY=PATTERN picks test classes by name.
 test: all $(BUILD)/bin/unit_tests
-	$(PYTHON) tests/run.py '$(ONLY)'
+	$(TEST_PYTHON) tests/run.py '$(ONLY)'
 
 test-all: all $(BUILD)/bin/unit_tests
 	$(PYTHON) scripts/dependencies.py --into $(DEPS) lhapdf
-	$(PYTHON) tests/run.py --all
+	$(TEST_PYTHON) tests/run.py --all
 
 # Fortran never frees its allocatable variables, so leaks are not looked for.
 test-sanitized: madgraph

@@ -15,7 +15,8 @@ from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support.madevent import BUILD, run
+from madevent import run
+from madgraph import BUILD
 
 TESTS = Path(__file__).resolve().parent
 

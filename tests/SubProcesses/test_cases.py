@@ -2,7 +2,8 @@
 
 import os
 
-from support.madevent import CASES, MadEventTest
+from madevent import CASES
+from support.jobs import MadEventTest
 
 QUICK = {
     "recycled": "ee_mumu gg_ttgg dy1j dy3j interference isr neutralinos ungrouped".split(),
@@ -15,8 +16,8 @@ POINTS = {"gg_tt": 5000, "ee_mumu": 5000, "gg_ttggg": 60, "dy4j": 150}
 class CaseTests:
     @classmethod
     def setUpClass(cls):
-        cls.directory = cls.copy_of(cls.case, hel_recycling=cls.recycled)
-        cls.report = cls.directory.build_both()
+        cls.directory = cls.built_copy_of(cls.case, cls.recycled)
+        cls.report = cls.directory.build_bridged()
         cls.points = POINTS.get(cls.case, 400)
         cls.jobs = []
         for folder, channels in cls.directory.channels.items():

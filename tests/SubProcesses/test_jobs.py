@@ -8,7 +8,9 @@ import shutil
 import unittest
 from pathlib import Path
 
-from support.madevent import BUILD, MadEventTest, run
+from madevent import run
+from madgraph import BUILD
+from support.jobs import MadEventTest
 
 HAS_GPU = os.path.exists("/dev/nvidiactl")
 HAS_NVCC = bool(shutil.which("nvcc"))

@@ -4,10 +4,10 @@ import os
 import shutil
 from unittest import mock
 
+from dependencies import find_madgraph
+from madgraph import BUILD
 from support import exotic_model
-from support.madevent import BUILD, MadEventTest
-
-from dependencies import find_madgraph  # isort: skip
+from support.jobs import MadEventTest
 
 # MadGraph downloads a library for the matrix exponential. The model has one running parameter, so this will do.
 EXPONENTIAL = """\

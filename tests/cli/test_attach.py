@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import time
 
-from support.madevent import BUILD, MADBRIDGE, Directory, MadEventTest, generated, madbridge, run
-
-from dependencies import find_madgraph  # isort: skip
+from dependencies import find_madgraph
+from madevent import Directory, generated, madbridge, run
+from madgraph import BUILD, MADBRIDGE
+from support.jobs import MadEventTest
 
 TEMPLATE = "SubProcesses/P*/template_matrix1.f"
 SOURCE = "SubProcesses/P*/matrix1_orig.f"

@@ -2,7 +2,9 @@
 
 import re
 
-from support.madevent import ROOT, MadEventTest, run
+from madevent import run
+from madgraph import ROOT
+from support.jobs import MadEventTest
 
 # The directory's own Fortran, at the example's point.
 ORACLE = """

@@ -2,7 +2,8 @@
 
 import shutil
 
-from support.madevent import BUILD, Directory, generated
+from madevent import Directory, generated
+from madgraph import BUILD
 
 shutil.rmtree(BUILD / "unit", ignore_errors=True)
 directory = Directory(generated("gg_ttg"), BUILD / "unit")
