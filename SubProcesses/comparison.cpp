@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <random>
 
 namespace madbridge {
@@ -11,12 +10,12 @@ namespace {
 
 /// The kernels may take a propagator's momentum from the other side of a diagram, so a point's failure to conserve
 /// momentum counts as rounding too.
-double relativeUncertainty(std::span<const double> momenta, int incoming) {
+double relativeUncertainty(std::span<const double> momenta, int incoming, double epsilon) {
   std::array<double, 4> balance{};
   for (int i = 0; i < std::ssize(momenta); ++i) balance[i % 4] += i / 4 < incoming ? momenta[i] : -momenta[i];
-  double uncertainty = 2 * std::numeric_limits<double>::epsilon();
+  double uncertainty = 0;
   for (const double excess : balance) uncertainty = std::max(uncertainty, std::abs(excess / momenta[0]));
-  return std::min(uncertainty, 1e-10);
+  return std::max(2 * epsilon, std::min(uncertainty, 1e-10));
 }
 
 }  // namespace
@@ -32,10 +31,10 @@ double deviation(std::span<const double> values, std::span<const double> referen
 }
 
 bool agrees(const Observables& bridge, const Observables& reference, std::span<const double> momenta, int incoming,
-            const std::function<Observables(double* momenta)>& fortran) {
+            const std::function<Observables(double* momenta)>& fortran, const Precision& precision) {
   constexpr int shakes = 8;
   constexpr double margin = 100;
-  std::vector<double> allowed(reference.size(), tolerance);
+  std::vector<double> allowed(reference.size(), precision.tolerance);
   std::minstd_rand generator;
   for (int shake = 0;; ++shake) {
     bool within = true;
@@ -43,7 +42,7 @@ bool agrees(const Observables& bridge, const Observables& reference, std::span<c
     if (within || shake == shakes) return within;
     std::uniform_real_distribution<double> noise(-1, 1);
     std::vector<double> shaken(momenta.begin(), momenta.end());
-    for (double& component : shaken) component *= 1 + noise(generator) * relativeUncertainty(momenta, incoming);
+    for (double& component : shaken) component *= 1 + noise(generator) * relativeUncertainty(momenta, incoming, precision.epsilon);
     const Observables moved = fortran(shaken.data());
     for (std::size_t i = 0; i < reference.size(); ++i)
       allowed[i] = std::max({allowed[0], allowed[i], margin * deviation(moved[i], reference[i])});

@@ -1,13 +1,21 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <span>
 #include <vector>
 
 namespace madbridge {
 
-/// The agreement that is asked for where the Fortran's own rounding error is smaller.
-constexpr double tolerance = 1e-9;
+struct Precision {
+  /// The agreement that is asked for where the Fortran is not more sensitive to rounding.
+  double tolerance;
+  double epsilon;
+  /// A diagram that is zero but for rounding has a tiny channel weight, or one of exactly 0, by chance.
+  double negligibleWeight;
+};
+constexpr Precision doublePrecision{1e-9, std::numeric_limits<double>::epsilon(), 1e-13};
+constexpr Precision floatPrecision{1e-2, std::numeric_limits<float>::epsilon(), 1e-6};
 
 /// The largest difference between two lists, over the largest size in the reference. Infinite if either holds a NaN.
 double deviation(std::span<const double> values, std::span<const double> reference);
@@ -18,6 +26,6 @@ using Observables = std::vector<std::vector<double>>;
 /// Whether the bridge's values match the Fortran's, to the tolerance or else to the Fortran's rounding error.
 /// That error is estimated by evaluating `fortran` again with the last digits of the momenta changed.
 bool agrees(const Observables& bridge, const Observables& reference, std::span<const double> momenta, int incoming,
-            const std::function<Observables(double* momenta)>& fortran);
+            const std::function<Observables(double* momenta)>& fortran, const Precision& precision = doublePrecision);
 
 }  // namespace madbridge

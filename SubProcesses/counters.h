@@ -1,17 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <limits>
 
+#include "bridge/stopwatch.h"
+
 namespace madbridge {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// What a job reports at the end of its log.
 struct Counters {

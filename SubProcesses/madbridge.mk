@@ -14,14 +14,14 @@ ifeq ($(MB_CUDA),auto)
 MB_CUDA := $(if $(and $(MB_NVCC),$(wildcard /dev/nvidiactl)),yes,no)
 endif
 
-MB_SHARED := $(filter-out %/absent.o,$(MB_RUNTIME_SOURCES:%.cpp=$(MB_BUILD)/%.o)) $(MB_TARGETS:%=$(MB_BUILD)/kernels_%.o)
+MB_SHARED := $(filter-out %/absent.o,$(MB_RUNTIME_SOURCES:%.cpp=$(MB_BUILD)/%.o)) $(call mb_kernels,$(MB_TARGETS))
 MB_LIBRARY := $(filter-out $(MB_BUILD)/SubProcesses/%,$(MB_SHARED)) $(MB_OWN)/schedules.o
 MB_ADAPTER := $(filter-out %/job.o $(MB_BUILD)/SubProcesses/probe/%,$(filter $(MB_BUILD)/SubProcesses/%,$(MB_SHARED))) \
   $(addprefix $(MB_OWN)/,matrices.o madevent35.o model.o)
 MB_JOB := $(MB_LIBRARY) $(MB_ADAPTER) $(MB_BUILD)/SubProcesses/job.o
 MB_PROBE := $(MB_LIBRARY) $(MB_ADAPTER) $(filter $(MB_BUILD)/SubProcesses/probe/%,$(MB_SHARED))
 MB_GPU_no := $(MB_BUILD)/bridge/cuda/absent.o
-MB_GPU_yes := $(MB_BUILD)/kernels_cuda.o $(MB_BUILD)/bridge/cuda/engine.o
+MB_GPU_yes := $(call mb_kernels,cuda) $(MB_BUILD)/bridge/cuda/engine.o
 
 .PHONY: madbridge-cpu madbridge-cuda
 mb_make = flock $(MB_ROOT) $(MAKE) --no-print-directory -C $(MB_ROOT) -f SubProcesses/directory.mk CXX='$(CXX)'

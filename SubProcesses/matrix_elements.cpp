@@ -112,7 +112,7 @@ void MatrixElements::compare(const DeferredCall& call, double* momenta, double a
   ++state.compared;
   const double* jamp2 = &call.batch->jamp2[call.index * flows];
   if (agrees({{answer}, {jamp2, jamp2 + flows}}, reference, {momenta, 4 * static_cast<std::size_t>(commons_.legs)},
-             commons_.incoming, fortran))
+             commons_.incoming, fortran, settings_.inFloat ? floatPrecision : doublePrecision))
     return;
   std::ostringstream message;
   message.precision(12);

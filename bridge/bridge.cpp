@@ -5,6 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "bridge/flagged_events.h"
+
 namespace madbridge {
 namespace {
 
@@ -20,6 +22,10 @@ class QuietFloatingPoint {
  private:
   std::fenv_t saved_{};
 };
+
+/// Rounding in a trace of density matrices grows with the square of the cancellation in the amplitude. With this
+/// much, a weight is still good to about 1e-10 in double, and to 1e-3 in float.
+constexpr double cancellationInDouble = 1e5, cancellationInFloat = 1e4;
 
 void require(bool condition, const char* otherwise) {
   if (!condition) throw std::invalid_argument(otherwise);
@@ -93,7 +99,7 @@ void Bridge::validate(const EventPage& page) const {
 }
 
 Request Bridge::requestFor(const EventPage& page) const {
-  Request request{page.sampledHelicities != nullptr, std::nullopt, page.shares != nullptr, {}};
+  Request request{page.sampledHelicities != nullptr, std::nullopt, page.shares != nullptr, settings_.inFloat, {}};
   if (!request.sampled) request.helicities = summed_;
   const bool supplied = page.channelFactors != nullptr;
   if (channelWeight_ == ChannelWeight::Propagators)
@@ -118,31 +124,30 @@ Engine& Bridge::engineFor(const Request& request) {
   return *engine;
 }
 
-/// Takes the weights from the amplitudes for the few events where density matrices lost too many digits.
-void Bridge::refineWeights(const EnginePage& page, Request request) {
-  std::vector<int> events, channels;
-  std::array<std::vector<double>, inputCount> inputs;
+/// Runs a request, and again with more care for the few events that need it: in double where a float will not do,
+/// and with weights from the amplitudes where density matrices lose too many digits.
+void Bridge::run(const EnginePage& page, Request request) {
+  uniforms_[schedule_.toleratedCancellationAt] = request.inFloat ? cancellationInFloat : cancellationInDouble;
+  engineFor(request).run(page, uniforms_);
+  unsigned anyFlags = 0;
   for (int event = 0; event < page.count; ++event) {
-    if ((page.flags[event] & ImpreciseWeight) == 0) continue;
-    events.push_back(event);
-    channels.push_back(page.channels[event]);
-    for (int input = 0; input < inputCount; ++input) {
-      const std::ptrdiff_t width = page.inputs[input] == nullptr ? 0 : schedule_.inputSlots(static_cast<Input>(input));
-      inputs[input].insert(inputs[input].end(), page.inputs[input] + event * width,
-                           page.inputs[input] + (event + 1) * width);
-    }
+    if (request.inFloat && !std::isfinite(page.matrixElements[event] + page.weights[event])) page.flags[event] |= BeyondFloat;
+    anyFlags |= page.flags[event];
   }
-  std::vector<double> weights(events.size()), unused(events.size() * (1 + schedule_.summed.jamp2.size()));
-  std::vector<int> choices(events.size());
-  std::vector<std::uint8_t> flags(events.size());
-  EnginePage few{
-      static_cast<int>(events.size()), {}, channels.data(), unused.data(), weights.data(), choices.data(), flags.data(),
-      &unused[events.size()]};
-  for (int input = 0; input < inputCount; ++input) few.inputs[input] = inputs[input].data();
-  request.weight = WeightPath::Amplitudes;
-  request.shares = false;
-  engineFor(request).run(few, uniforms_);
-  for (std::size_t i = 0; i < events.size(); ++i) page.weights[events[i]] = weights[i];
+  if ((anyFlags & CouplingMismatch) != 0) {
+    throw std::runtime_error("the couplings of " + schedule_.name +
+                             " break a relation that Source/MODEL gives them, and that the kernels rely on");
+  }
+  if (anyFlags == 0) return;
+  FlaggedEvents few(page, schedule_);
+  if (request.inFloat) {
+    request.inFloat = false;
+    recomputedInDouble_ += few.page().count;
+  } else {
+    request.weight = WeightPath::Amplitudes;
+  }
+  run(few.page(), request);
+  few.storeResultsIn(page);
 }
 
 void Bridge::evaluate(const EventPage& page) {
@@ -167,15 +172,7 @@ void Bridge::evaluate(const EventPage& page) {
                         flags_.data(),
                         page.jamp2,
                         page.shares};
-  engineFor(request).run(work, uniforms_);
-
-  unsigned anyFlags = 0;
-  for (const std::uint8_t flag : flags_) anyFlags |= flag;
-  if ((anyFlags & CouplingMismatch) != 0) {
-    throw std::runtime_error("the couplings of " + schedule_.name +
-                             " break a relation that Source/MODEL gives them, and that the kernels rely on");
-  }
-  if ((anyFlags & ImpreciseWeight) != 0) refineWeights(work, request);
+  run(work, request);
   if (!request.weight) std::fill_n(page.weights, page.count, 1.);
   const std::vector<int>& candidates = schedule_.summed.candidates;
   for (int event = 0; event < page.count; ++event) {

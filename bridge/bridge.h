@@ -48,6 +48,8 @@ class Bridge {
   bool hasPropagatorWeights() const;
   /// For the present settings, with a sum over helicities and no factors from the caller.
   double flopsPerEvent() const;
+  /// The events so far for which float was not enough.
+  long recomputedInDouble() const { return recomputedInDouble_; }
 
   /// One for each of Schedule::parameters.
   void setParameters(std::span<const double> values);
@@ -61,7 +63,7 @@ class Bridge {
   void validate(const EventPage& page) const;
   Request requestFor(const EventPage& page) const;
   Engine& engineFor(const Request& request);
-  void refineWeights(const EnginePage& page, Request request);
+  void run(const EnginePage& page, Request request);
 
   Schedule schedule_;
   Settings settings_;
@@ -69,6 +71,7 @@ class Bridge {
   std::vector<double> uniforms_;
   std::vector<bool> summed_, isChannel_;
   bool hasParameters_;
+  long recomputedInDouble_ = 0;
   ChannelWeight channelWeight_ = ChannelWeight::None;
   std::map<Request, std::unique_ptr<Engine>> engines_;
   std::vector<std::uint8_t> flags_;

@@ -21,6 +21,9 @@ void requireAvailable(const Settings& settings) {
       std::ranges::find(usable, settings.backend) == usable.end()) {
     throw std::runtime_error(setting + " needs instructions that this processor lacks; use cpu");
   }
+  if (settings.inFloat && settings.backend < Backend::Fortran && !hasFloatKernels()) {
+    throw std::runtime_error("MADBRIDGE_PRECISION=float: this executable was built without float kernels; run make with that setting, or madbridge attach --precision float");
+  }
   if (settings.backend != Backend::Cuda) return;
   if (const std::optional<std::string> obstacle = cudaObstacle(settings))
     throw std::runtime_error(setting + ": " + *obstacle);

@@ -18,6 +18,8 @@ class Engine {
   virtual void run(const EnginePage& page, const std::vector<double>& uniforms) = 0;
 };
 
+bool hasFloatKernels();
+
 /// `backend` is one of cpuBackends().
 std::unique_ptr<Engine> makeCpuEngine(const TaskSelection& selection, Backend backend, int threads);
 

@@ -21,12 +21,32 @@ struct EnginePage {
 };
 
 /// The bits of EnginePage::flags.
-enum EventFlag : std::uint8_t { ImpreciseWeight = 1, CouplingMismatch = 2 };
+enum EventFlag : std::uint8_t { ImpreciseWeight = 1, CouplingMismatch = 2, BeyondFloat = 4 };
 
 /// The results that every plan has, in their order.
-enum Output : int { MatrixElementOutput, WeightOutput, ChoiceOutput, ImpreciseOutput, MismatchOutput, FirstFlowOutput };
+enum Output : int { MatrixElementOutput, WeightOutput, ChoiceOutput, ImpreciseOutput, MismatchOutput, RangeOutput, FirstFlowOutput };
 
 constexpr int channelInput = 2;
+
+/// Stores an event's results but for JAMP2 and the shares. `result` gives the value of an `Output`.
+#ifdef __CUDACC__
+template <class Result>
+__device__
+#else
+template <class Result>
+#endif
+inline void storeResults(const EnginePage& page, long event, Result result) {
+  page.matrixElements[event] = result(MatrixElementOutput);
+  page.weights[event] = result(WeightOutput);
+  page.choices[event] = static_cast<int>(result(ChoiceOutput));
+  page.flags[event] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0) | (result(RangeOutput) != 0 ? BeyondFloat : 0);
+}
+
+/// The numbers that all events share, in both precisions.
+struct Uniforms {
+  const double* doubles;
+  const float* floats;
+};
 
 /// An input that no task reads has no slots.
 struct InputPlace {

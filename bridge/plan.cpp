@@ -68,11 +68,11 @@ int digitSum(int number, int base) {
 
 }  // namespace
 
-TaskSelection::TaskSelection(const Schedule& schedule, const Request& request) : schedule_(schedule) {
+TaskSelection::TaskSelection(const Schedule& schedule, const Request& request) : schedule_(schedule), inFloat_(request.inFloat) {
   const Results& results = request.sampled ? schedule.sampled : schedule.summed;
   outputs_ = {results.matrixElement, request.weight ? results.weights[static_cast<int>(*request.weight)] : Operand{},
               request.sampled ? Operand{} : results.choice,
-              request.weight == WeightPath::Densities ? results.imprecise : Operand{}, schedule.couplingMismatch};
+              request.weight == WeightPath::Densities ? results.imprecise : Operand{}, schedule.couplingMismatch, request.inFloat ? results.tooSmallForFloat : Operand{}};
   outputs_.insert(outputs_.end(), results.jamp2.begin(), results.jamp2.end());
   if (request.shares) outputs_.insert(outputs_.end(), results.shares.begin(), results.shares.end());
 
@@ -119,11 +119,12 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
   std::ranges::for_each(selection.outputs(), countReader);
   std::vector<SlotAllocator> memory(layout.columns);
   const auto allocate = [&](int column, int size) { return memory[column].allocate(size) * layout.columns + column; };
-  allocate(0, 1);
-  for (int i = 0; i < inputCount; ++i) inputs[i].firstSlot = allocate(i % layout.columns, inputs[i].slots);
+  const int slotsPerDouble = selection.inFloat() ? 2 : 1;
+  allocate(0, slotsPerDouble);
+  for (int i = 0; i < inputCount; ++i) inputs[i].firstSlot = allocate(i % layout.columns, inputs[i].slots * slotsPerDouble);
   const auto slotOf = [&](Operand operand) {
     if (operand.source == Operand::absent) return 0;
-    return operand.offset * layout.columns + (operand.source >= 0
+    return operand.offset * (schedule.isDouble(operand) ? slotsPerDouble : 1) * layout.columns + (operand.source >= 0
                                                   ? firstSlots[operand.source]
                                                   : inputs[Operand::sourceOf(Input{}) - operand.source].firstSlot);
   };
@@ -135,7 +136,7 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
     if (levels.empty() || levels[index] != level) {
       for (const int finished : dead) {
         memory[firstSlots[finished] % layout.columns].release(firstSlots[finished] / layout.columns,
-                                                              schedule.tasks[finished].slots);
+                                                              selection.slotsOf(schedule.tasks[finished]));
       }
       dead.clear();
       level = levels.empty() ? 0 : levels[index];
@@ -146,10 +147,10 @@ Plan::Plan(const TaskSelection& selection, const Layout& layout) : flowCount(sel
     if (batches.back().taskCount++ == 0)
       firstColumn = static_cast<int>(std::ranges::min_element(memory, {}, &SlotAllocator::used) - memory.begin());
     firstSlots[index] =
-        allocate((firstColumn + digitSum(batches.back().taskCount - 1, layout.columns)) % layout.columns, task.slots);
+        allocate((firstColumn + digitSum(batches.back().taskCount - 1, layout.columns)) % layout.columns, selection.slotsOf(task));
     arguments.push_back(firstSlots[index] * layout.slotSize);
     for (const Operand operand : schedule.operandsOf(task)) {
-      arguments.push_back(operand.source == Operand::uniforms ? operand.offset * layout.uniformSize
+      arguments.push_back(operand.source == Operand::uniforms ? operand.offset
                                                               : slotOf(operand) * layout.slotSize);
       if (operand.source >= 0 && --readers[operand.source] == 0 && firstSlots[operand.source] != 0)
         dead.push_back(operand.source);

@@ -12,6 +12,7 @@ struct Request {
   bool sampled = false;
   std::optional<WeightPath> weight;
   bool shares = false;
+  bool inFloat = false;
   /// For each helicity, whether it is summed.
   std::vector<bool> helicities;
 
@@ -28,11 +29,15 @@ class TaskSelection {
   const std::vector<int>& tasks() const { return tasks_; }
   /// Those of `Output`, then each JAMP2, then each share if they are asked for.
   const std::vector<Operand>& outputs() const { return outputs_; }
+  bool inFloat() const { return inFloat_; }
+  /// The slots that a task fills. Where the working precision is float, a double takes two.
+  int slotsOf(const Task& task) const { return task.slots * (inFloat_ && task.storesDouble != 0 ? 2 : 1); }
   int flowCount() const { return static_cast<int>(schedule_.summed.jamp2.size()); }
   double flopsPerEvent() const;
 
  private:
   const Schedule& schedule_;
+  bool inFloat_;
   std::vector<int> tasks_;
   std::vector<Operand> outputs_;
 };
@@ -47,8 +52,8 @@ struct Plan {
   };
 
   struct Layout {
-    /// The distances between slots and between uniforms, in the unit that `arguments` are to be in.
-    std::uint32_t slotSize = 1, uniformSize = 1;
+    /// The distance between slots, in the unit that `arguments` are to be in. Uniforms are given by their index.
+    std::uint32_t slotSize = 1;
     /// By task index, a level whose tasks run at the same time. If it is empty, tasks run one after another.
     std::vector<int> levels{};
     /// Memory has this many columns, a power of two, and a value's slots go down one of them. On a GPU a column is a
@@ -60,7 +65,7 @@ struct Plan {
 
   std::vector<Batch> batches;
   std::vector<std::uint32_t> arguments;
-  /// Slots are numbered row by row. Slot 0 must be zero, and no task writes it.
+  /// Slots are numbered row by row. The first double of column 0 must be zero, and no task writes it.
   int slots = 0;
   std::array<InputPlace, inputCount> inputs;
   /// The slots of TaskSelection::outputs().

@@ -43,6 +43,8 @@ struct Task {
   std::int32_t firstOperand = 0, operandCount = 0;
   /// If it holds switches and all are off, the result is zero and the task need not run.
   SwitchRange guard;
+  /// Not zero if the result is in double precision even where the working precision is float.
+  std::int32_t storesDouble = 0;
 };
 
 /// The ways to compute a channel weight.
@@ -67,6 +69,8 @@ struct Results {
   std::array<Operand, weightPathCount> weights;
   /// Not zero where rounding has spoilt the weight from density matrices.
   Operand imprecise;
+  /// Not zero where the squared amplitudes are too small for a float, or no numbers.
+  Operand tooSmallForFloat;
 };
 
 /// All that the bridge knows of a process. The kernels that its tasks name are compiled beside it.
@@ -84,6 +88,8 @@ struct Schedule {
   /// Numbers that are the same for all events: constants, and room for those below.
   std::vector<double> uniforms;
   std::vector<std::int32_t> parameterAt, helicitySwitchAt, helicityWeightAt;
+  /// A weight from density matrices is imprecise if a trace cancels by more than this uniform.
+  std::int32_t toleratedCancellationAt = 0;
   /// Density matrices serve only if all these switches are on.
   std::vector<std::int32_t> densitySwitches;
 
@@ -95,6 +101,8 @@ struct Schedule {
 
   int helicityCount() const { return static_cast<int>(helicities.size()) / legs; }
   int inputSlots(Input input) const;
+  /// For a task's result or an input.
+  bool isDouble(Operand operand) const { return operand.source < 0 || tasks[operand.source].storesDouble != 0; }
   std::span<const Operand> operandsOf(const Task& task) const {
     return std::span(operands).subspan(task.firstOperand, task.operandCount);
   }

@@ -24,6 +24,7 @@ struct Settings {
   int threads = 1;
   std::optional<int> device;
   bool compare = false;
+  bool inFloat = false;
 
   using Lookup = std::function<std::optional<std::string>(const std::string& variable)>;
   /// Throws std::invalid_argument, naming the variable, for a value that is not allowed.

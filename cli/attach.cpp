@@ -44,12 +44,14 @@ std::map<std::string, std::string> checkedDefaults(const nlohmann::json& setting
   return known;
 }
 
-std::string cudaOption(const nlohmann::json& settings, const std::map<std::string, std::string>& defaults) {
-  if (settings["cuda"] == "yes" || settings["cuda"] == "no") return settings["cuda"];
-  const Backend backend = Settings::read([&](const std::string& variable) {
-                            return defaults.contains(variable) ? std::optional(defaults.at(variable)) : std::nullopt;
-                          }).backend;
-  return backend == Backend::Cuda ? "yes" : backend == Backend::Auto ? "auto" : "no";
+/// What the makefiles need to know of the settings.
+std::string makeOptions(const nlohmann::json& stored, const std::map<std::string, std::string>& defaults) {
+  const Settings settings = Settings::read([&](const std::string& variable) {
+    return defaults.contains(variable) ? std::optional(defaults.at(variable)) : std::nullopt;
+  });
+  std::string cuda = settings.backend == Backend::Cuda ? "yes" : settings.backend == Backend::Auto ? "auto" : "no";
+  if (stored["cuda"] == "yes" || stored["cuda"] == "no") cuda = stored["cuda"];
+  return fmt::format("MB_CUDA := {}\nMB_PRECISION := {}\n", cuda, settings.inFloat ? "float" : "double");
 }
 
 std::vector<fs::path> filesUnder(const fs::path& folder) {
@@ -104,7 +106,7 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
   const nlohmann::json settings = mergedSettings(settingsFile, options);
   const std::map<std::string, std::string> defaults = checkedDefaults(settings);
   Compilation compilation = compileDirectory(directory.root(), directory.folders(), defaults);
-  compilation.files["options.mk"] = "MB_CUDA := " + cudaOption(settings, defaults) + "\n";
+  compilation.files["options.mk"] = makeOptions(settings, defaults);
   compilation.files["attached_by"] = ownExecutable().string() + "\n";
   const std::string sums = checksums(directory, compilation.sources);
 

@@ -34,7 +34,7 @@ int runCommand(int argc, char** argv) {
              "auto, cpu, avx512, avx2, sse4, scalar, cuda, fortran or off", options);
   addDefault(*attachCommand, "--page", "MADBRIDGE_PAGE", "Events in a page", options);
   addDefault(*attachCommand, "--compare", "MADBRIDGE_COMPARE", "1 to compute every ME both ways", options);
-  addDefault(*attachCommand, "--precision", "MADBRIDGE_PRECISION", "double", options);
+  addDefault(*attachCommand, "--precision", "MADBRIDGE_PRECISION", "double or float", options);
   addDefault(*attachCommand, "--threads", "MADBRIDGE_THREADS", "CPU threads in one job", options);
   addDefault(*attachCommand, "--device", "MADBRIDGE_DEVICE", "A GPU's index", options);
   attachCommand

@@ -58,8 +58,8 @@ bool printHeading(const ordered_json& entry) {
     fmt::print("stays on Fortran\n");
     return false;
   }
-  fmt::print("{} ({} helicities, {})\n", entry["process"].get<std::string>(), entry["helicities"].get<int>(),
-             entry["recycled"] ? "recycled" : "not recycled");
+  fmt::print("{} ({} helicities, {}, {})\n", entry["process"].get<std::string>(), entry["helicities"].get<int>(),
+             entry["recycled"] ? "recycled" : "not recycled", entry["precision"].get<std::string>());
   return true;
 }
 
@@ -72,6 +72,9 @@ void printCheck(const ordered_json& entry) {
                row["name"].get<std::string>(), row["points"].get<int>(), row["lowest_ratio"].get<double>() - 1,
                row["highest_ratio"].get<double>() - 1, worst("me"), worst("helicities"), worst("weight"),
                worst("jamp2"), row["mismatches"].get<int>());
+    if (entry["precision"] == "float") {
+      fmt::print("    error in the ME: median {:.1e}, 99% below {:.1e}; {} points were computed again in double\n", row["median_error"].get<double>(), row["error_of_99_percent"].get<double>(), row["recomputed_in_double"].get<int>());
+    }
     if (row["mismatches"] != 0) fmt::print("    for example: {}\n", row["example"].get<std::string>());
   }
 }
@@ -79,12 +82,12 @@ void printCheck(const ordered_json& entry) {
 void printBench(const ordered_json& entry) {
   const double fortran = entry["fortran_events_per_second"], flops = entry["flops_per_event"];
   fmt::print("  {:.0f} flops an event, pages of {}\n", flops, entry["page"].get<int>());
-  fmt::print("  {:8} {:>10} {:>9} {:>8}\n  {:8} {:10.3e} {:8.1f}x\n", "back end", "events/s", "speed-up", "GFLOP/s",
+  fmt::print("  {:8} {:>10} {:>9} {:>8} {:>8}\n  {:8} {:10.3e} {:8.1f}x\n", "back end", "events/s", "speed-up", "GFLOP/s", "peak",
              "fortran", fortran, 1.);
   for (const ordered_json& row : entry["backends"]) {
     const double rate = row["events_per_second"];
-    fmt::print("  {:8} {:10.3e} {:8.1f}x {:8.1f}\n", row["name"].get<std::string>(), rate, rate / fortran,
-               rate * flops / 1e9);
+    fmt::print("  {:8} {:10.3e} {:8.1f}x {:8.1f} {:>8}\n", row["name"].get<std::string>(), rate, rate / fortran,
+               rate * flops / 1e9, row.contains("peak_flops") ? fmt::format("{:.1f}", row["peak_flops"].get<double>() / 1e9) : "");
   }
 }
 

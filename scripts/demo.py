@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from madgraph import BUILD, MADBRIDGE, generate, set_run_card
+from generation import BUILD, MADBRIDGE, generate, set_run_card
 
 EVENTS = 1000
 

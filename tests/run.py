@@ -15,8 +15,8 @@ from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
-from madevent import run
-from madgraph import BUILD
+from directories import run
+from generation import BUILD
 
 TESTS = Path(__file__).resolve().parent
 

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "SubProcesses/counters.h"
 #include "SubProcesses/probe/probe.h"
+#include "bridge/cpu/speed.h"
+#include "bridge/stopwatch.h"
 
 namespace madbridge {
 namespace {
@@ -43,7 +44,7 @@ void Probe::bench(double seconds, std::ostream& json) {
     return count;
   }}};
   for (const auto& backend : backends_) {
-    EventBatch batch = makeBatch(std::min(settings_.page, 16), false);
+    EventBatch batch = makeBatch(std::min(settings_.page, 32), false);
     backend->evaluate(batch);  // plans, and starts the GPU
     const Stopwatch watch;
     backend->evaluate(batch);
@@ -64,8 +65,11 @@ void Probe::bench(double seconds, std::ostream& json) {
   json << ", \"page\": " << settings_.page << ", \"flops_per_event\": " << reference().bridge().flopsPerEvent()
        << ", \"fortran_events_per_second\": " << contenders[0].median() << ", \"backends\": [";
   for (std::size_t i = 0; i < backends_.size(); ++i) {
-    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backends_[i]->bridge().backend().backend)
-         << "\", \"events_per_second\": " << contenders[i + 1].median() << "}";
+    const Backend backend = backends_[i]->bridge().backend().backend;
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backend) << "\", \"events_per_second\": " << contenders[i + 1].median();
+    if (backend != Backend::Cuda)
+      json << ", \"peak_flops\": " << peakFlopsPerSecond(backend) * settings_.threads * (settings_.inFloat ? 2 : 1);
+    json << "}";
   }
   json << "]";
 }

@@ -10,10 +10,6 @@ namespace {
 enum Observable : std::uint8_t { MatrixElement, Shares, Weight, Jamp2 };
 constexpr std::array observableNames{"me", "helicities", "weight", "jamp2"};
 
-/// A diagram that is zero but for rounding has a weight of about 1e-32, or of exactly 0, by chance.
-/// Listing this beside a weight keeps such noise from counting.
-constexpr double negligibleWeight = 1e-13;
-
 bool isFinite(const Observables& observables) {
   return std::ranges::all_of(observables, [](const auto& list) {
     return std::ranges::all_of(list, [](double x) { return std::isfinite(x); });
@@ -28,6 +24,11 @@ bool choseRightly(std::span<const double> shares, int helicity, double random, d
   const double own = shares[helicity - 1], target = random * std::abs(matrixElement),
                slack = 1e-12 * std::abs(matrixElement);
   return before - slack <= target && target <= before + std::abs(own) + slack && (own < 0) == (matrixElement < 0);
+}
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[static_cast<std::size_t>(share * static_cast<double>(values.size()))];
 }
 
 std::string describeMismatch(const Observables& found, const Observables& expected,
@@ -46,6 +47,7 @@ std::string describeMismatch(const Observables& found, const Observables& expect
 struct Probe::Outcome {
   std::array<double, observableNames.size()> worst{};
   double lowestRatio = 1, highestRatio = 1;
+  std::vector<double> errors;
   int points = 0, mismatches = 0;
   std::string example;
 };
@@ -85,7 +87,7 @@ Observables Probe::fortranObservables(const EventBatch& batch, int event, double
   for (const double share : observables[Shares]) total += std::abs(share);
   for (double& share : observables[Shares]) share *= std::abs(unweighted) / total;
   observables[MatrixElement] = {std::abs(unweighted)};
-  observables[Weight] = {std::abs(weighted / unweighted), negligibleWeight};
+  observables[Weight] = {std::abs(weighted / unweighted), precision().negligibleWeight};
   observables[Jamp2].assign(&commons_.jamp2[1], &commons_.jamp2[1] + reference().flowCount());
   return observables;
 }
@@ -114,17 +116,18 @@ void Probe::compare(EventBatch batch, std::vector<Outcome>& outcomes) {
       const EventBatch& result = results[i];
       const Observables found{{std::abs(result.matrixElements[event])},
                               row(result.shares),
-                              {std::abs(result.weights[event]), negligibleWeight},
+                              {std::abs(result.weights[event]), precision().negligibleWeight},
                               row(result.jamp2)};
       Outcome& outcome = outcomes[i];
       ++outcome.points;
+      outcome.errors.push_back(std::min(1e99, deviation(found[MatrixElement], expected[MatrixElement])));
       for (std::size_t k = 0; k < found.size(); ++k)
         outcome.worst[k] = std::max(outcome.worst[k], std::min(1e99, deviation(found[k], expected[k])));
       outcome.lowestRatio = std::min(outcome.lowestRatio, found[MatrixElement][0] / expected[MatrixElement][0]);
       outcome.highestRatio =
           std::max(outcome.highestRatio, std::min(found[MatrixElement][0] / expected[MatrixElement][0], 1e99));
       const bool matches =
-          agrees(found, expected, momenta, commons_.incoming, fortran) &&
+          agrees(found, expected, momenta, commons_.incoming, fortran, precision()) &&
           choseRightly(found[Shares], result.helicities[event], batch.random[event], result.matrixElements[event]);
       if (!matches && outcome.mismatches++ == 0) outcome.example = describeMismatch(found, expected, momenta);
     }
@@ -153,6 +156,8 @@ void Probe::check(int points, std::ostream& json) {
          << ", \"mismatches\": " << random[i].mismatches + hard[i].mismatches << ", \"example\": \""
          << (random[i].example.empty() ? hard : random)[i].example << '"'
          << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio
+         << ", \"recomputed_in_double\": " << backends_[i]->bridge().recomputedInDouble()
+         << ", \"median_error\": " << quantile(random[i].errors, 0.5) << ", \"error_of_99_percent\": " << quantile(random[i].errors, 0.99)
          << ", \"worst\": {";
     for (std::size_t k = 0; k < observableNames.size(); ++k)
       json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];

@@ -24,6 +24,7 @@ class Probe {
   struct Outcome;
 
   Subprocess& reference() const { return *backends_.front(); }
+  const Precision& precision() const { return settings_.inFloat ? floatPrecision : doublePrecision; }
   /// Random couplings and channels go with the points.
   EventBatch makeBatch(int count, bool hard);
   void callSmatrix(const EventBatch& batch, int event, double* momenta, double* answer);

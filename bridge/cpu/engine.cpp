@@ -7,27 +7,28 @@
 namespace madbridge {
 namespace {
 
-CpuEvaluate* functionFor([[maybe_unused]] Backend backend) {
+CpuEvaluate* functionFor([[maybe_unused]] Backend backend, bool inFloat) {
 #ifdef __x86_64__
-  if (backend == Backend::Avx512) return avx512::evaluate;
-  if (backend == Backend::Avx2) return avx2::evaluate;
-  if (backend == Backend::Sse4) return sse4::evaluate;
+  if (backend == Backend::Avx512) return inFloat ? avx512_float::evaluate : avx512::evaluate;
+  if (backend == Backend::Avx2) return inFloat ? avx2_float::evaluate : avx2::evaluate;
+  if (backend == Backend::Sse4) return inFloat ? sse4_float::evaluate : sse4::evaluate;
 #endif
-  return scalar::evaluate;
+  return inFloat ? scalar_float::evaluate : scalar::evaluate;
 }
 
 class CpuEngine : public Engine {
  public:
   CpuEngine(const TaskSelection& selection, Backend backend, int threads)
-      : evaluate_(functionFor(backend)),
-        lanes_(widthOf(backend)),
-        plan_(selection, {static_cast<std::uint32_t>(lanes_ * sizeof(double)), sizeof(double)}),
+      : evaluate_(functionFor(backend, selection.inFloat())),
+        lanes_(widthOf(backend) * (selection.inFloat() ? 2 : 1)),
+        plan_(selection, {static_cast<std::uint32_t>(widthOf(backend) * sizeof(double))}),
         workspaces_(threads) {
     for (const Plan::Batch& batch : plan_.batches) batches_.push_back({batch.kernel, batch.taskCount});
-    for (auto& workspace : workspaces_) workspace.resize(sizeof(double) * plan_.slots * lanes_ / sizeof(CacheLine) + 1);
+    for (auto& workspace : workspaces_) workspace.resize(sizeof(double) * plan_.slots * widthOf(backend) / sizeof(CacheLine) + 1);
   }
 
   void run(const EnginePage& page, const std::vector<double>& uniforms) override {
+    floats_.assign(uniforms.begin(), uniforms.end());
     const CpuPlan plan{batches_.data(),
                        static_cast<int>(batches_.size()),
                        plan_.arguments.data(),
@@ -35,7 +36,7 @@ class CpuEngine : public Engine {
                        plan_.outputs.data(),
                        plan_.flowCount,
                        static_cast<int>(plan_.outputs.size()) - FirstFlowOutput - plan_.flowCount,
-                       uniforms.data()};
+                       {uniforms.data(), floats_.data()}};
     const int threads = static_cast<int>(workspaces_.size());
     if (threads == 1) {
       evaluate_(plan, page, 0, page.count, workspaces_[0].data());
@@ -58,10 +59,13 @@ class CpuEngine : public Engine {
   int lanes_;
   Plan plan_;
   std::vector<CpuPlan::Batch> batches_;
+  std::vector<float> floats_;
   std::vector<std::vector<CacheLine>> workspaces_;
 };
 
 }  // namespace
+
+bool hasFloatKernels() { return scalar_float::evaluate != nullptr; }
 
 std::unique_ptr<Engine> makeCpuEngine(const TaskSelection& selection, Backend backend, int threads) {
   return std::make_unique<CpuEngine>(selection, backend, threads);

@@ -17,23 +17,20 @@ struct CpuPlan {
   const InputPlace* inputs;
   const int* outputs;
   int flowCount, shareCount;
-  const double* uniforms;
+  Uniforms uniforms;
 };
 
 /// Evaluates events [first, last) of the page. The workspace is aligned to 64 bytes.
 using CpuEvaluate = void(const CpuPlan& plan, const EnginePage& page, int first, int last, void* workspace);
 
-namespace avx512 {
-CpuEvaluate evaluate;
-}
-namespace avx2 {
-CpuEvaluate evaluate;
-}
-namespace sse4 {
-CpuEvaluate evaluate;
-}
-namespace scalar {
-CpuEvaluate evaluate;
-}
+// Only a build that asks for float has kernels for it.
+#define MADBRIDGE_DECLARE_TARGET(name) \
+  namespace name { CpuEvaluate evaluate; } \
+  namespace name##_float { __attribute__((weak)) CpuEvaluate evaluate; }
+
+MADBRIDGE_DECLARE_TARGET(avx512)
+MADBRIDGE_DECLARE_TARGET(avx2)
+MADBRIDGE_DECLARE_TARGET(sse4)
+MADBRIDGE_DECLARE_TARGET(scalar)
 
 }  // namespace madbridge

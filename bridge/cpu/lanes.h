@@ -13,37 +13,38 @@ namespace madbridge::MADBRIDGE_TARGET {
 #define MADBRIDGE_KERNEL static inline __attribute__((always_inline))
 
 constexpr int lanes = MADBRIDGE_LANES;
-using Scalar = double;
 using Real = double __attribute__((vector_size(lanes * sizeof(double))));
 using Bits = std::int64_t __attribute__((vector_size(sizeof(Real))));
 
 MADBRIDGE_KERNEL Real splat(double x) { return x - Real{}; }
 
 #if MADBRIDGE_LANES == 8
-#define MADBRIDGE_INTRINSIC(name) _mm512_##name##_pd
+#define MADBRIDGE_INTRINSIC(name, suffix) _mm512_##name##_##suffix
 #elif MADBRIDGE_LANES == 4
-#define MADBRIDGE_INTRINSIC(name) _mm256_##name##_pd
+#define MADBRIDGE_INTRINSIC(name, suffix) _mm256_##name##_##suffix
 #elif MADBRIDGE_LANES == 2
-#define MADBRIDGE_INTRINSIC(name) _mm_##name##_pd
+#define MADBRIDGE_INTRINSIC(name, suffix) _mm_##name##_##suffix
 #endif
 
 #if MADBRIDGE_LANES >= 4
-MADBRIDGE_KERNEL Real mulAdd(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fmadd)(a, b, c); }
-MADBRIDGE_KERNEL Real mulSub(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fmsub)(a, b, c); }
-MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fnmadd)(a, b, c); }
-MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return MADBRIDGE_INTRINSIC(fnmsub)(a, b, c); }
+#define MADBRIDGE_FUSED(name, suffix, unfused) MADBRIDGE_INTRINSIC(name, suffix)(a, b, c)
 #else
-MADBRIDGE_KERNEL Real mulAdd(Real a, Real b, Real c) { return a * b + c; }
-MADBRIDGE_KERNEL Real mulSub(Real a, Real b, Real c) { return a * b - c; }
-MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return c - a * b; }
-MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return -c - a * b; }
+#define MADBRIDGE_FUSED(name, suffix, unfused) unfused
 #endif
+
+#define MADBRIDGE_FUSED_OPERATIONS(Type, suffix) \
+  MADBRIDGE_KERNEL Type mulAdd(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmadd, suffix, a * b + c); } \
+  MADBRIDGE_KERNEL Type mulSub(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmsub, suffix, a * b - c); } \
+  MADBRIDGE_KERNEL Type negMulAdd(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fnmadd, suffix, c - a * b); } \
+  MADBRIDGE_KERNEL Type negMulSub(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fnmsub, suffix, -c - a * b); }
+
+MADBRIDGE_FUSED_OPERATIONS(Real, pd)
 
 #if MADBRIDGE_LANES == 8
 // The form with no mask draws a false warning from GCC 12.
 MADBRIDGE_KERNEL Real squareRoot(Real x) { return _mm512_maskz_sqrt_pd(0xFF, x); }
 #elif MADBRIDGE_LANES > 1
-MADBRIDGE_KERNEL Real squareRoot(Real x) { return MADBRIDGE_INTRINSIC(sqrt)(x); }
+MADBRIDGE_KERNEL Real squareRoot(Real x) { return MADBRIDGE_INTRINSIC(sqrt, pd)(x); }
 #else
 MADBRIDGE_KERNEL Real squareRoot(Real x) { return Real{__builtin_sqrt(x[0])}; }
 #endif

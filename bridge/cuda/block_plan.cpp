@@ -83,7 +83,7 @@ double costPerEvent(const Plan& plan, int eventsPerBlock) {
 Plan BlockPlan::fit(const TaskSelection& selection, std::size_t sharedBytesPerBlock) {
   const Leveller leveller(selection);
   const auto planFor = [&](int events, int capacity, double boldness) {
-    return Plan(selection, {static_cast<std::uint32_t>(events * sizeof(double)), sizeof(double),
+    return Plan(selection, {static_cast<std::uint32_t>(events * sizeof(double)),
                             leveller.levels(capacity, boldness, warpLanes / events), rowLength / events});
   };
   std::optional<Plan> best;

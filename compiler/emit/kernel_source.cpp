@@ -12,14 +12,14 @@ namespace {
 
 std::string operand(Instruction::Use use) { return fmt::format("{}t{}", use.negated ? "-" : "", use.instruction); }
 
-std::string leaf(Expr node) {
+std::string leaf(Expr node, std::string_view splat) {
   if (node.isConstant()) {
-    if (std::isfinite(node.value())) return fmt::format("splat({})", node.value());
-    return std::isnan(node.value()) ? "splat(NAN)" : "splat(INFINITY)";
+    if (std::isfinite(node.value())) return fmt::format("{}({})", splat, node.value());
+    return fmt::format("{}({})", splat, std::isnan(node.value()) ? "NAN" : "INFINITY");
   }
   const Symbol symbol = node.asSymbol();
-  if (symbol.kind == SymbolKind::StoredZero) return "splat(0)";
-  if (symbol.kind == SymbolKind::Uniform) return fmt::format("splat(u{}[{}])", symbol.major, symbol.minor);
+  if (symbol.kind == SymbolKind::StoredZero) return fmt::format("{}(0)", splat);
+  if (symbol.kind == SymbolKind::Uniform) return fmt::format("{}(u{}[{}])", splat, symbol.major, symbol.minor);
   return fmt::format("in{}[{} * stride]", symbol.major, symbol.minor);
 }
 
@@ -27,7 +27,7 @@ std::string_view pattern(Op op) {
   switch (op) {
     case Op::Add: return "{} + {}";
     case Op::Mul: return "{} * {}";
-    case Op::Reciprocal: return "splat(1) / {}";
+    case Op::Reciprocal: return "1 / {}";
     case Op::Sqrt: return "squareRoot({})";
     case Op::Abs: return "absolute({})";
     case Op::Min: return "{1} < {0} ? {1} : {0}";
@@ -50,7 +50,6 @@ std::string_view pattern(Op op) {
 }
 
 std::string expression(const Instruction& instruction) {
-  if (instruction.uses.empty()) return leaf(instruction.node);
   const std::vector<Instruction::Use>& uses = instruction.uses;
   if (instruction.fused) {
     const bool minusProduct = uses[0].negated != uses[1].negated;
@@ -63,15 +62,19 @@ std::string expression(const Instruction& instruction) {
 }
 
 std::string definition(const Kernel& kernel, const std::string& name) {
-  std::string text = fmt::format("\ntemplate <int stride>\nMADBRIDGE_KERNEL void {}(Real* __restrict__ out", name);
-  for (int i = 0; i < kernel.slotOperands; ++i) text += fmt::format(", const Real* in{}", i);
-  for (int i = 0; i < kernel.uniformOperands; ++i) text += fmt::format(", const Scalar* u{}", i);
+  const bool inDouble = kernel.computesInDouble();
+  const auto view = [](bool isDouble) { return isDouble ? "DoubleSlots" : "WorkSlots"; };
+  std::string text = fmt::format("\ntemplate <int stride>\nMADBRIDGE_KERNEL void {}({} out", name, inDouble ? view(kernel.storesDouble) : "Work* __restrict__");
+  for (int i = 0; i < kernel.slotOperands; ++i) text += fmt::format(", {} in{}", inDouble ? view(kernel.readsDouble[i]) : "const Work*", i);
+  for (int i = 0; i < kernel.uniformOperands; ++i) text += fmt::format(", const {}* u{}", inDouble ? "double" : "WorkScalar", i);
   text += ") {\n";
   const InstructionList list = selectInstructions(kernel);
   std::multimap<int, std::size_t> stores;
   for (std::size_t slot = 0; slot < list.outputs.size(); ++slot) stores.emplace(list.outputs[slot].instruction, slot);
   for (int i = 0; i < std::ssize(list.instructions); ++i) {
-    text += fmt::format("  const auto t{} = {};\n", i, expression(list.instructions[i]));
+    const Instruction& instruction = list.instructions[i];
+    text += instruction.uses.empty() ? fmt::format("  const {} t{} = {};\n", inDouble ? "Real" : "Work", i, leaf(instruction.node, inDouble ? "splat" : "splatWork"))
+      : fmt::format("  const auto t{} = {};\n", i, expression(instruction));
     for (auto [store, end] = stores.equal_range(i); store != end; ++store) {
       text += fmt::format("  out[{} * stride] = {};\n", store->second, operand(list.outputs[store->second]));
     }

@@ -8,9 +8,6 @@ namespace madbridge {
 namespace {
 
 constexpr std::size_t termsPerTask = 8, statesPerTask = 4;
-/// Rounding in a trace of density matrices grows with the square of the cancellation in the amplitude.
-/// With this much, a weight is still good to about 1e-10.
-constexpr double toleratedCancellation = 1e5;
 
 /// Splits into factors. A condition that only switches a factor on becomes a factor too.
 void listFactors(Expr e, std::vector<Expr>& factors) {
@@ -114,10 +111,10 @@ Value ChannelTasks::share(const std::vector<Value>& terms) {
     })});
   }
   return builder_.call(
-      {"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}}, [](const std::vector<Wave>& in) {
+      {"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}, {builder_.schedule().toleratedCancellationAt}}, [](const std::vector<Wave>& in) {
         const Wave& sums = in[0];
         const auto spoilt = [&](int k) {
-          return sums[k + 2].isZero() ? Expr() : less(toleratedCancellation * sums[k].re, sums[k + 2].re);
+          return sums[k + 2].isZero() ? Expr() : less(TaskBuilder::uniform(0) * sums[k].re, sums[k + 2].re);
         };
         const Expr weight = sums[0].isZero() ? Expr(std::nan("")) : sums[1].re * reciprocal(sums[0].re);
         return Wave{weight, select(Expr::make(Op::Or, spoilt(0), spoilt(1)), 1, 0)};

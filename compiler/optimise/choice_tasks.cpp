@@ -7,6 +7,8 @@ namespace {
 
 /// Helicities are handled in runs, which a GPU can work on side by side.
 constexpr int runLength = 8;
+/// Below this sum of squared amplitudes, terms that matter may have left the range of a float.
+constexpr double smallestFloatSum = 1e-28;
 
 /// The shares, then the sum of their absolute values.
 Wave weighRun(const std::vector<Wave>& in) {
@@ -83,6 +85,9 @@ void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, in
                                       return Wave{select(less(0, in[1][0].re), -in[0][0].re, in[0][0].re)};
                                     })
                               .operand();
+  results.tooSmallForFloat = builder.call({"range_check", {starts.back(), scale}}, [](const std::vector<Wave>& in) {
+    return Wave{select(less(smallestFloatSum * in[1][0].re, in[0][0].re), 0, 1)};
+  }).operand();
 }
 
 }  // namespace madbridge

@@ -49,6 +49,7 @@ Value CurrentTasks::momentum(LegSet legs) {
 Value CurrentTasks::scalars(const Current& current) {
   const Form& form = forms_[current.form];
   TaskBuilder::Call call{form.name + "_scalars" + keyOf(current.form)};
+  call.feedsCurrents = true;
   for (const CurrentId input : current.inputs) call.inputs.push_back(momentum(legsOf(input)));
   return builder_.call(call, [&](const std::vector<Wave>& momenta) {
     return substitute(Wave(form.scalars.begin(), form.scalars.end()), [&](Symbol s) {

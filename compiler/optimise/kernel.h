@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "compiler/expr/expr.h"
@@ -14,13 +15,19 @@ struct Kernel {
   std::vector<Expr> outputs;
   /// The arithmetic must be rounded as written, with no fusing or reordering.
   bool asWritten = false;
+  /// For each slot operand, and for the result: whether it is a double where the working precision is float.
+  std::vector<bool> readsDouble{};
+  bool storesDouble = false;
+
+  /// As in C, one double makes all the arithmetic double.
+  bool computesInDouble() const { return readsDouble.empty() || std::ranges::count(readsDouble, true) > 0; }
 };
 
 /// The kernels of a directory. Processes share those that are the same.
 class KernelSet {
  public:
   int add(Kernel kernel) {
-    const auto [entry, added] = indices_.try_emplace({kernel.outputs, kernel.asWritten}, kernels_.size());
+    const auto [entry, added] = indices_.try_emplace({kernel.outputs, kernel.asWritten, kernel.readsDouble, kernel.storesDouble}, kernels_.size());
     if (added) kernels_.push_back(std::move(kernel));
     return entry->second;
   }
@@ -28,7 +35,7 @@ class KernelSet {
 
  private:
   std::vector<Kernel> kernels_;
-  std::map<std::pair<std::vector<Expr>, bool>, int> indices_;
+  std::map<std::tuple<std::vector<Expr>, bool, std::vector<bool>, bool>, int> indices_;
 };
 
 }  // namespace madbridge

@@ -1,6 +1,7 @@
 #include "compiler/optimise/legs.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/expr/algebra.h"
 
@@ -45,13 +46,14 @@ void shareShapes(std::vector<Wave>& states) {
 }
 
 /// Comparisons with zero in the wavefunctions must come out as in the Fortran, so nothing is fused.
-std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, TaskBuilder& builder) {
+std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, const Value& magnification, TaskBuilder& builder) {
   shareShapes(states);
-  const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1)};
+  const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1), magnification};
   const Value all =
-      builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true}, [&](const std::vector<Wave>& in) {
+      builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true, true}, [&](const std::vector<Wave>& in) {
         Wave joined;
         for (const Wave& state : states) joined.insert(joined.end(), state.begin(), state.end());
+        for (Complex& component : joined) component = in[2].empty() ? component : component * in[2][0];
         return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
           if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
           return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
@@ -76,21 +78,40 @@ Wave selectedByLabel(const std::vector<Wave>& states, const std::vector<int>& he
 
 }  // namespace
 
-LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, TaskBuilder& builder) {
+Value magnification(int legs, TaskBuilder& builder) {
+  if (legs <= 4) return {};
+  TaskBuilder::Call call{"magnification:" + std::to_string(legs)};
+  for (int leg = 0; leg < legs; ++leg) call.inputs.push_back(Value::input(Input::Momenta, 4 * leg, 1));
+  return builder.call(call, [legs](const std::vector<Wave>& energies) {
+    Expr product = 1;
+    for (const Wave& energy : energies) product = product * abs(energy[0].re);
+    // The amplitude has the dimension 4 - legs. The steps are of the legs' mean energy, from 1/256 GeV to 1,000 TeV.
+    Expr factor = 1;
+    for (int exponent = -8; exponent <= 20; exponent += 4) {
+      const double step = std::ldexp(1, static_cast<int>(std::lround(exponent * (legs - 4.) / legs)));
+      factor = select(less(std::ldexp(1, (exponent - 2) * legs), product), step, factor);
+    }
+    Expr squared = 1;
+    for (int leg = 0; leg < legs; ++leg) squared = squared * (factor * factor);
+    return Wave{factor, reciprocal(squared)};
+  });
+}
+
+LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification, TaskBuilder& builder) {
   const auto linear = allowLinear && external.states.size() == 1 ? linearStates(external.states[0]) : std::nullopt;
   LegStates result{{}, linear.has_value()};
   for (const std::vector<Wave>& states : external.states) {
     result.variants.push_back(
-        emit(linear.value_or(states), "summed" + std::to_string(result.variants.size()), leg, builder));
+        emit(linear.value_or(states), "summed" + std::to_string(result.variants.size()), leg, magnification, builder));
   }
   return result;
 }
 
-LegStates sampledLeg(const ExternalLeg& external, int leg, TaskBuilder& builder) {
+LegStates sampledLeg(const ExternalLeg& external, int leg, const Value& magnification, TaskBuilder& builder) {
   LegStates result;
   for (const std::vector<Wave>& states : external.states) {
     result.variants.push_back(emit({selectedByLabel(states, external.helicities)},
-                                   "sampled" + std::to_string(result.variants.size()), leg, builder));
+                                   "sampled" + std::to_string(result.variants.size()), leg, magnification, builder));
   }
   return result;
 }

@@ -16,10 +16,14 @@ struct LegStates {
   int count() const { return static_cast<int>(variants[0].size()); }
 };
 
+/// A power of two to multiply each external wavefunction by, so that squared amplitudes stay within the range of a
+/// float, and then the factor that undoes it in those squares. It has no components where none is needed.
+Value magnification(int legs, TaskBuilder& builder);
+
 /// One state for each helicity, or linear polarisations where `allowLinear` and they are real.
-LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, TaskBuilder& builder);
+LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification, TaskBuilder& builder);
 
 /// A single state, whose helicity each event gives.
-LegStates sampledLeg(const ExternalLeg& external, int leg, TaskBuilder& builder);
+LegStates sampledLeg(const ExternalLeg& external, int leg, const Value& magnification, TaskBuilder& builder);
 
 }  // namespace madbridge

@@ -69,15 +69,12 @@ class ResultBuilder {
   }
 
   /// Helicity h is at helicityPositions[h]. The uniforms hold a switch for each position and a weight for each
-  /// helicity.
-  Results build(const std::vector<int>& helicityPositions, int switches, int weights, Expr couplingScale) {
+  /// helicity. `scale` has the factors for JAMP2 and for the ME.
+  Results build(const std::vector<int>& helicityPositions, int switches, int weights, const Value& scale) {
     switches_ = switches;
     Results results;
     computeWeights(computeCurrentsAndTraces(), results);
     if (mostLegsKept() < std::ssize(process_.legs)) currents_.forgetLargerThan(mostLegsKept());
-    const Value scale = builder_.call({"coupling_scale"}, [&](const auto&) {
-      return Wave{couplingScale, couplingScale * (1. / process_.divisor)};
-    });
     const std::vector<Value> byPosition = computeColour(scale.slice(0), results);
     std::vector<Value> byHelicity;
     byHelicity.reserve(helicityPositions.size());
@@ -242,8 +239,14 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
     schedule.configurations.push_back(channel.configuration);
   }
   TaskBuilder builder(schedule, kernels);
+  schedule.toleratedCancellationAt = builder.reserveUniforms(1);
   schedule.couplingMismatch =
       builder.call({"coupling_check"}, [&](const auto&) { return Wave{select(couplings.mismatch, 1, 0)}; }).operand();
+  const Value magnified = magnification(legs, builder);
+  const Value scale = builder.call({"scale", {magnified}}, [&](const std::vector<Wave>& in) {
+    const Expr factor = in[0].empty() ? couplings.scale : couplings.scale * in[0][1].re;
+    return Wave{factor, factor * (1. / process.divisor)};
+  });
   const auto builderFor = [&](const std::function<LegStates(int)>& statesOfLeg) {
     std::vector<LegStates> states;
     states.reserve(legs);
@@ -253,7 +256,7 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
   };
 
   ResultBuilder summed = builderFor(
-      [&](int leg) { return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, builder); });
+      [&](int leg) { return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, magnified, builder); });
   const int switches = builder.reserveUniforms(summed.positions()), weights = builder.reserveUniforms(helicities);
   std::vector<int> positions;
   for (const std::vector<int>& combination : process.helicities) {
@@ -262,13 +265,13 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
     positions.push_back(summed.positionOf(statesOf(combination, process)));
     schedule.helicitySwitchAt.push_back(switches + positions.back());
   }
-  schedule.summed = summed.build(positions, switches, weights, couplings.scale);
+  schedule.summed = summed.build(positions, switches, weights, scale);
   for (const int position : summed.positionsWithDiagrams()) schedule.densitySwitches.push_back(switches + position);
 
   const int one = builder.constants({1});
   schedule.sampled = builderFor([&](int leg) {
-                       return sampledLeg(process.legs[leg], leg, builder);
-                     }).build({0}, one, one, couplings.scale);
+                       return sampledLeg(process.legs[leg], leg, magnified, builder);
+                     }).build({0}, one, one, scale);
   return schedule;
 }
 

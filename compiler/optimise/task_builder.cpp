@@ -42,6 +42,8 @@ Value Value::input(Input input, int first, int count) {
   return value;
 }
 
+bool TaskBuilder::isDouble(const Value& value) const { return !value.isZero() && schedule_.isDouble(value.at); }
+
 TaskBuilder::Trace TaskBuilder::trace(const Call& call, const Formula& formula) {
   std::vector<Wave> inputs;
   inputs.reserve(call.inputs.size());
@@ -62,8 +64,11 @@ TaskBuilder::Trace TaskBuilder::trace(const Call& call, const Formula& formula) 
       if (!numbers.try_emplace({kind, symbol.asSymbol().major}, count).second) continue;
       ++count;
       trace.operands.push_back(symbol.asSymbol());
+      if (perEvent)
+        kernel.readsDouble.push_back(kind == SymbolKind::Coupling || isDouble(call.inputs[symbol.asSymbol().major]));
     }
   }
+  trace.storesDouble = kernel.storesDouble = kernel.computesInDouble() && !call.feedsCurrents;
   kernel.outputs = substitute(outputs, [&](Symbol s) -> std::optional<Expr> {
     if (s.kind == SymbolKind::StoredZero) return std::nullopt;
     const bool perEvent = s.kind == SymbolKind::Slot || s.kind == SymbolKind::Coupling;
@@ -91,7 +96,7 @@ Operand TaskBuilder::resolve(Symbol operand, const Call& call) {
 
 Value TaskBuilder::call(const Call& call, const Formula& formula) {
   std::string key = call.key;
-  for (const Value& input : call.inputs) (key += ' ') += input.shape;
+  for (const Value& input : call.inputs) (key += isDouble(input) ? 'd' : ' ') += input.shape;
   auto traced = traces_.find(key);
   if (traced == traces_.end()) traced = traces_.emplace(std::move(key), trace(call, formula)).first;
   const Trace& trace = traced->second;
@@ -109,7 +114,7 @@ Value TaskBuilder::call(const Call& call, const Formula& formula) {
     if (schedule_.tasks.size() == maxTasks)
       throw std::length_error("the process needs more than 20 million kernel calls");
     schedule_.tasks.push_back({trace.kernel, trace.slots, trace.flops, static_cast<int>(schedule_.operands.size()),
-                               static_cast<int>(operands.size()), call.guard});
+                               static_cast<int>(operands.size()), call.guard, trace.storesDouble});
     schedule_.operands.insert(schedule_.operands.end(), operands.begin(), operands.end());
   }
   return {{task->second, 0}, trace.shape};

@@ -43,6 +43,8 @@ class TaskBuilder {
     std::vector<int> uniforms{};
     SwitchRange guard{};
     bool asWritten = false;
+    /// The result is rounded to the working precision, even if it is computed from doubles.
+    bool feedsCurrents = false;
   };
 
   /// A step that follows a sum in the same kernel.
@@ -52,6 +54,8 @@ class TaskBuilder {
   };
 
   TaskBuilder(Schedule& schedule, KernelSet& kernels) : schedule_(schedule), kernels_(kernels) {}
+
+  const Schedule& schedule() const { return schedule_; }
 
   /// The formula may also use Parameter and Coupling symbols. The same call twice gives the same task.
   Value call(const Call& call, const Formula& formula);
@@ -70,11 +74,13 @@ class TaskBuilder {
  private:
   struct Trace {
     int kernel = 0, slots = 0, flops = 0;
+    bool storesDouble = false;
     std::string shape;
     /// What each operand is: an input (Slot), a run of uniforms, a coupling or a parameter.
     std::vector<Symbol> operands;
   };
 
+  bool isDouble(const Value& value) const;
   Trace trace(const Call& call, const Formula& formula);
   Operand resolve(Symbol operand, const Call& call);
   Value shortSum(std::span<const Weighted> terms, const Finish& finish);

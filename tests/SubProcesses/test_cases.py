@@ -2,7 +2,7 @@
 
 import os
 
-from madevent import CASES
+from directories import CASES
 from support.jobs import MadEventTest
 
 QUICK = {

@@ -8,8 +8,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from madevent import run
-from madgraph import BUILD
+from directories import run
+from generation import BUILD
 from support.jobs import MadEventTest
 
 HAS_GPU = os.path.exists("/dev/nvidiactl")

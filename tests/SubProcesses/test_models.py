@@ -5,7 +5,7 @@ import shutil
 from unittest import mock
 
 from dependencies import find_madgraph
-from madgraph import BUILD
+from generation import BUILD
 from support import exotic_model
 from support.jobs import MadEventTest
 

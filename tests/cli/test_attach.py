@@ -7,8 +7,8 @@ import subprocess
 import time
 
 from dependencies import find_madgraph
-from madevent import Directory, generated, madbridge, run
-from madgraph import BUILD, MADBRIDGE
+from directories import Directory, generated, madbridge, run
+from generation import BUILD, MADBRIDGE
 from support.jobs import MadEventTest
 
 TEMPLATE = "SubProcesses/P*/template_matrix1.f"

@@ -2,8 +2,8 @@
 
 import re
 
-from madevent import run
-from madgraph import ROOT
+from directories import run
+from generation import ROOT
 from support.jobs import MadEventTest
 
 # The directory's own Fortran, at the example's point.

@@ -6,8 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from madevent import Directory, built, card_of, generated
-from madgraph import BUILD
+from directories import Directory, built, card_of, generated
+from generation import BUILD
 
 
 class MadEventTest(unittest.TestCase):

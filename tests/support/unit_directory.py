@@ -2,8 +2,8 @@
 
 import shutil
 
-from madevent import Directory, generated
-from madgraph import BUILD
+from directories import Directory, generated
+from generation import BUILD
 
 shutil.rmtree(BUILD / "unit", ignore_errors=True)
 directory = Directory(generated("gg_ttg"), BUILD / "unit")

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from madgraph import BUILD, MADBRIDGE, ROOT, generate, set_run_card
+from generation import BUILD, MADBRIDGE, ROOT, generate, set_run_card
 
 Result = subprocess.CompletedProcess[str]
 
@@ -72,7 +72,7 @@ def generated(name: str, commands: str | None = None, output_options: str = "") 
     return directory
 
 
-def card_of(case: str) -> dict[str, object]:
+def card_of(case: str) -> dict[str, str]:
     return dict(setting.split("=") for setting in CASES.get(case, {}).get("run card", "").split())
 
 
