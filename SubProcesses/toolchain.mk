@@ -14,13 +14,15 @@ MB_TARGETS := scalar $(if $(filter x86_64-%,$(MB_TOOLCHAIN)),sse4 avx2 avx512)
 MB_TARGET_scalar := -DMADBRIDGE_LANES=1
 MB_TARGET_sse4 := -DMADBRIDGE_LANES=2 -msse4.2
 MB_TARGET_avx2 := -DMADBRIDGE_LANES=4 -mavx2 -mfma
-MB_TARGET_avx512 := -DMADBRIDGE_LANES=8 -mavx512f -mavx512dq -mfma
+MB_TARGET_avx512 := -DMADBRIDGE_LANES=8 -mavx512f -mavx512dq -mfma -mtune=icelake-server
 mb_target_flags = -DMADBRIDGE_TARGET=$(1) $(MB_TARGET_$(1:_float=)) $(if $(filter %_float,$(1)),-DMADBRIDGE_FLOAT)
 # Float kernels are built once a setting has asked for them, and are then kept up.
 MB_WITH_FLOAT = $(filter float Float FLOAT,$(MB_PRECISION) $(MADBRIDGE_PRECISION))$(wildcard $(MB_BUILD)/*_float.o)
 mb_kernels = $(patsubst %,$(MB_BUILD)/kernels_%.o,$(1) $(if $(MB_WITH_FLOAT),$(1:=_float)))
-# The compiler has already fused and ordered the kernels' instructions. -O1 and -fno-tree-ter keep that order.
-MB_KERNEL_FLAGS = $(MB_CXXFLAGS) -O1 -fno-tree-ter -ffp-contract=off -fno-math-errno -fno-exceptions
+# The compiler has already fused and ordered the kernels' instructions. -O1 and -fno-tree-ter keep that order, and
+# the scheduler then moves loads ahead as far as there are registers for them.
+MB_KERNEL_FLAGS = $(MB_CXXFLAGS) -O1 -fno-tree-ter -ffp-contract=off -fno-math-errno -fno-exceptions \
+  -fschedule-insns -fsched-pressure -fschedule-insns2
 
 MB_NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard $(CUDA_HOME)/bin/nvcc /usr/local/cuda/bin/nvcc))
 MB_CUDA_ROOT = $(dir $(realpath $(MB_NVCC)))..

@@ -14,7 +14,7 @@ using Use = Instruction::Use;
 
 class Lowering {
  public:
-  explicit Lowering(const Kernel& kernel) : asWritten_(kernel.asWritten) {
+  explicit Lowering(const Kernel& kernel) : asWritten_(kernel.asWritten), outputs_(kernel.outputs.size()) {
     const std::vector<Expr> nodes = postOrder(kernel.outputs);
     for (const Expr output : kernel.outputs) users_[output.id()] += 2;
     for (const Expr node : nodes) {
@@ -60,13 +60,26 @@ class Lowering {
       }
       for (const int i : {1, 0}) pending.push_back(e.isNegated() ? -e.operand(i) : e.operand(i));
     }
-    // Oldest first is the order of the formula. A term that is no product makes the best start.
+    // Oldest first is the order of the formula.
     std::ranges::sort(terms, {}, &Expr::id);
+    // With few results to work on side by side, one long chain would leave the processor waiting.
+    constexpr std::size_t shortChain = 4, chainsInFlight = 4;
+    const std::size_t chains = std::max<std::size_t>(1, std::min(terms.size() / shortChain, chainsInFlight / outputs_));
+    Use total;
+    for (std::size_t chain = 0; chain < chains; ++chain) {
+      const Use part = lowerChain(std::span(terms.begin() + chain * terms.size() / chains, terms.begin() + (chain + 1) * terms.size() / chains));
+      total = chain == 0 ? part : append({{}, false, Op::Add, {total, part}});
+    }
+    return total;
+  }
+
+  Use lowerChain(std::span<Expr> terms) {
+    // A term that is no product makes the best start.
     const auto plain = std::ranges::find_if(terms, [&](Expr e) { return !isAbsorbed(e); });
     if (plain != terms.end()) std::rotate(terms.begin(), plain, plain + 1);
     Use total = isAbsorbed(terms[0]) ? lowerPlain(terms[0].magnitude()) : use(terms[0].magnitude());
     total.negated = total.negated != terms[0].isNegated();
-    for (const Expr term : std::span(terms).subspan(1)) {
+    for (const Expr term : terms.subspan(1)) {
       total = isAbsorbed(term)
                   ? append({{}, true, Op::Add, {use(term.operand(0), term.isNegated()), use(term.operand(1)), total}})
                   : append({{}, false, Op::Add, {total, use(term)}});
@@ -75,6 +88,7 @@ class Lowering {
   }
 
   bool asWritten_;
+  std::size_t outputs_;
   std::unordered_map<std::uint32_t, int> users_;
   std::unordered_map<std::uint32_t, Use> lowered_;
 };

@@ -93,7 +93,7 @@ Value AmplitudeTasks::dot(Pairing pairing, const StateChoice& tile) {
   });
 }
 
-void AmplitudeTasks::rotateAcrossTiles(Tiles& tiles) {
+AmplitudeTasks::Tiles AmplitudeTasks::inHelicities(Tiles tiles) {
   for (int stride = 1; stride < tilesInGroup_; stride *= tilesPerTask) {
     const int count = std::min(tilesPerTask, tilesInGroup_ / stride);
     for (int first = 0; first < tilesInGroup_; ++first) {
@@ -108,23 +108,35 @@ void AmplitudeTasks::rotateAcrossTiles(Tiles& tiles) {
       for (int i = 0; i < count; ++i) tiles[first + i * stride] = rotated.slice(i * tileSize_, tileSize_);
     }
   }
+  return tiles;
 }
 
-AmplitudeTasks::Tiles AmplitudeTasks::amplitudes(const PairingSum& sum, int group) {
-  const std::vector<StateChoice> choices = currents_.combinations(groupLegs_, groups_[group]);
-  std::vector<std::vector<Weighted>> terms(choices.size());
-  for (const auto& [pairing, weight] : sum) {
-    for (std::size_t tile = 0; tile < choices.size(); ++tile)
-      terms[tile].push_back({dot(pairing, choices[tile]), weight});
+std::vector<std::vector<Weighted>> AmplitudeTasks::termsOf(const TermSum& sum, const DotSums& sums, const std::vector<StateChoice>& tiles) {
+  std::vector<std::vector<Weighted>> terms(tiles.size());
+  for (const auto& [term, weight] : sum) {
+    const auto part = term - std::ssize(sums.pairings);
+    const auto inner = part < 0 ? decltype(terms)() : termsOf(sums.parts[part], sums, tiles);
+    for (std::size_t tile = 0; tile < tiles.size(); ++tile)
+      terms[tile].push_back({part < 0 ? dot(sums.pairings[term], tiles[tile]) : builder_.sum(inner[tile]), weight});
   }
+  return terms;
+}
+
+std::vector<AmplitudeTasks::Tiles> AmplitudeTasks::sumsOfDots(const DotSums& sums, const std::vector<int>& cluster, int group) {
+  const std::vector<StateChoice> tiles = currents_.combinations(groupLegs_, groups_[group]);
+  // A pairing's tiles share currents, and a tile's sums share dot products. This order finds both in the cache.
+  std::vector<std::vector<std::vector<Weighted>>> terms;
+  terms.reserve(cluster.size());
+  for (const int sum : cluster) terms.push_back(termsOf(sums.sums[sum], sums, tiles));
   TaskBuilder::Finish finish;
   if (linearInTile_ > 0)
     finish = {"rotate" + std::to_string(linearInTile_),
               [&](Wave tile) { return rotate(std::move(tile), 1, linearInTile_); }};
-  Tiles tiles;
-  for (std::vector<Weighted>& tileTerms : terms) tiles.push_back(builder_.sum(std::move(tileTerms), finish));
-  rotateAcrossTiles(tiles);
-  return tiles;
+  std::vector<Tiles> results(cluster.size());
+  for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
+    for (std::size_t i = 0; i < cluster.size(); ++i) results[i].push_back(builder_.sum(std::move(terms[i][tile]), finish));
+  }
+  return results;
 }
 
 Value AmplitudeTasks::switchedProduct(const Tiles& left, const Tiles& right, int switches) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/optimise/current_tasks.h"
+#include "compiler/optimise/dot_sums.h"
 
 namespace madbridge {
 
@@ -23,14 +24,17 @@ class AmplitudeTasks {
     return tiles[positionInGroup / tileSize_].slice(positionInGroup % tileSize_);
   }
 
-  Tiles amplitudes(const PairingSum& sum, int group);
+  /// The amplitudes of a cluster of sums, with the legs that differ between tiles still linearly polarised.
+  std::vector<Tiles> sumsOfDots(const DotSums& sums, const std::vector<int>& cluster, int group);
+  Tiles inHelicities(Tiles tiles);
   /// The sum of |Re(left * conj(right))| over the helicities whose switches are on. The group's switches start at
   /// `switches`.
   Value switchedProduct(const Tiles& left, const Tiles& right, int switches);
 
  private:
+  /// For each tile, the terms of a sum.
+  std::vector<std::vector<Weighted>> termsOf(const TermSum& sum, const DotSums& sums, const std::vector<StateChoice>& tiles);
   Value dot(Pairing pairing, const StateChoice& tile);
-  void rotateAcrossTiles(Tiles& tiles);
 
   CurrentTasks& currents_;
   TaskBuilder& builder_;

@@ -6,7 +6,7 @@ namespace madbridge {
 namespace {
 
 /// Up to this many flows, one kernel does the whole sum.
-constexpr std::size_t mostFlowsInOneKernel = 8;
+constexpr std::size_t mostFlowsInOneKernel = 24;
 /// Larger blocks are cut into panels, so that the kernels stay small.
 constexpr std::size_t largestPanel = 16;
 
@@ -68,18 +68,21 @@ Value inOneKernel(const ColourBasis& basis, const std::vector<Value>& flows, Swi
                       std::back_inserter(entries));
   }
   return builder.call({"colour_sum", flows, {builder.constants(entries)}, guard}, [&](const std::vector<Wave>& in) {
-    std::vector<Wave> transformed;
-    for (const std::vector<int>& orbit : basis.orbits) {
-      Wave members;
-      for (const int flow : orbit) members.push_back(in[flow][0]);
-      transformed.push_back(walshHadamard(members));
-    }
+    // The matrix is real, so the real and imaginary parts go one after the other, in half the registers.
     Expr total;
-    int next = 0;
-    for (const Panel& panel : panels) {
-      Wave values;
-      for (const Component component : panel.rows) values.push_back(transformed[component.orbit][component.character]);
-      total = total + panel.evaluate(values, values, next);
+    for (const auto part : {&Complex::re, &Complex::im}) {
+      std::vector<Wave> transformed;
+      for (const std::vector<int>& orbit : basis.orbits) {
+        Wave members;
+        for (const int flow : orbit) members.emplace_back(in[flow][0].*part);
+        transformed.push_back(walshHadamard(members));
+      }
+      int next = 0;
+      for (const Panel& panel : panels) {
+        Wave values;
+        for (const Component component : panel.rows) values.push_back(transformed[component.orbit][component.character]);
+        total = total + panel.evaluate(values, values, next);
+      }
     }
     return Wave{total};
   });

@@ -5,7 +5,9 @@
 #include <unordered_map>
 
 #include "compiler/expr/algebra.h"
+#include "compiler/expr/shared_sums.h"
 #include "compiler/optimise/couplings.h"
+#include "compiler/optimise/currents.h"
 
 namespace madbridge {
 namespace {
@@ -35,6 +37,27 @@ std::vector<Expr> collected(const std::vector<Expr>& roots) {
     const auto form = std::has_single_bit(legs[node.id()]) ? linearForm(node, SymbolKind::Wave) : std::nullopt;
     return form ? std::optional(sumOf(*form)) : std::nullopt;
   });
+}
+
+/// Computes p and q once where one output is p + q and another p - q.
+Wave withSharedSums(const Wave& outputs) {
+  std::vector<Expr> terms, results = realParts(outputs);
+  std::vector<TermSum> sums;
+  for (const Expr output : results) {
+    TermSum& sum = sums.emplace_back();
+    for (const Expr term : summands(output)) {
+      if (std::ranges::find(terms, term.magnitude()) == terms.end()) terms.push_back(term.magnitude());
+      accumulate(sum, static_cast<int>(std::ranges::find(terms, term.magnitude()) - terms.begin()), term.isNegated() ? -1 : 1);
+    }
+  }
+  const auto total = [&](const TermSum& sum) {
+    Expr result;
+    for (const auto& [term, weight] : sum) result = result + weight.real() * terms[term];
+    return result;
+  };
+  for (const TermSum& part : extractSharedSums(sums, static_cast<int>(terms.size()), 2)) terms.push_back(total(part));
+  std::ranges::transform(sums, results.begin(), total);
+  return fromRealParts(results);
 }
 
 /// Re-rooting and merging take this for granted.
@@ -118,7 +141,9 @@ ScaledForm FormCatalogue::orient(const Tensor& tensor, const std::vector<int>& i
   };
   const auto opened = [&](Expr value) { return substitute(openLeg(value, open, tensor.legSizes[open]), renumber); };
   const Wave plain = opened(tensor.value);
-  const std::array variants{plain, opened(collected({tensor.value})[0]), fromRealParts(collected(realParts(plain)))};
+  std::vector variants{plain, opened(collected({tensor.value})[0]), fromRealParts(collected(realParts(plain)))};
+  constexpr int mostCostToSearch = 2000;
+  if (cost(plain) <= mostCostToSearch) variants.push_back(withSharedSums(plain));
   std::vector<int> sizes{tensor.legSizes[open]};
   for (const int input : inputs) sizes.push_back(tensor.legSizes[input]);
   return orientations_[{&tensor, inputs}] = identify(tensor.name, sizes, std::ranges::min(variants, {}, cost));

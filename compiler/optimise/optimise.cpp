@@ -135,8 +135,9 @@ class ResultBuilder {
       if (sum.empty()) continue;
       const Number leading = sum.begin()->second;
       for (auto& [pairing, weight] : sum) weight /= leading;
+      const DotSums alone({sum});
       for (int group = 0; group < amplitudes_.groupCount(); ++group) {
-        const AmplitudeTasks::Tiles tiles = amplitudes_.amplitudes(sum, group);
+        const AmplitudeTasks::Tiles tiles = amplitudes_.inHelicities(amplitudes_.sumsOfDots(alone, {0}, group)[0]);
         parts.push_back({amplitudes_.switchedProduct(tiles, tiles, switches_ + group * amplitudes_.groupSize()),
                          std::norm(leading)});
         if (!parts.back().value.isZero()) groupsWithDiagrams_.insert(group);
@@ -164,25 +165,35 @@ class ResultBuilder {
     results.imprecise = set(WeightPath::Densities, fast).operand(1);
   }
 
+  /// Adds a group's terms to JAMP2, each as soon as its flows are known.
+  std::vector<AmplitudeTasks::Tiles> computeFlows(const DotSums& sums, int group, std::vector<std::vector<Weighted>>& jamp2) {
+    std::vector<AmplitudeTasks::Tiles> flows(factorised_.flows.size());
+    const auto addProducts = [&](int flow) {
+      for (std::size_t index = 0; index < jamp2.size(); ++index) {
+        for (const auto& [left, right, weight] : process_.jamp2[index]) {
+          if ((left != flow && right != flow) || flows[left].empty() || flows[right].empty()) continue;
+          jamp2[index].push_back({amplitudes_.switchedProduct(flows[left], flows[right], switches_ + group * amplitudes_.groupSize()), weight});
+        }
+      }
+    };
+    for (const std::vector<int>& cluster : sums.clusters) {
+      std::vector<AmplitudeTasks::Tiles> linear = amplitudes_.sumsOfDots(sums, cluster, group);
+      for (std::size_t i = 0; i < cluster.size(); ++i) {
+        flows[cluster[i]] = amplitudes_.inHelicities(std::move(linear[i]));
+        addProducts(cluster[i]);
+      }
+    }
+    return flows;
+  }
+
   /// Sets JAMP2, and returns the colour sum at each position.
   std::vector<Value> computeColour(const Value& scale, Results& results) {
-    std::vector<std::vector<std::pair<std::size_t, FlowProduct>>> readyAfter(factorised_.flows.size());
-    for (std::size_t i = 0; i < process_.jamp2.size(); ++i) {
-      for (const FlowProduct& product : process_.jamp2[i])
-        readyAfter[std::max(product.left, product.right)].emplace_back(i, product);
-    }
+    const DotSums sums(factorised_.flows);
     std::vector<std::vector<Weighted>> jamp2(process_.jamp2.size());
     std::vector<Value> colourSums;
     for (int group = 0; group < amplitudes_.groupCount(); ++group) {
       const int switches = switches_ + group * amplitudes_.groupSize();
-      std::vector<AmplitudeTasks::Tiles> flows;
-      for (const PairingSum& flow : factorised_.flows) {
-        flows.push_back(amplitudes_.amplitudes(flow, group));
-        for (const auto& [index, product] : readyAfter[flows.size() - 1]) {
-          jamp2[index].push_back(
-              {amplitudes_.switchedProduct(flows[product.left], flows[product.right], switches), product.weight});
-        }
-      }
+      const std::vector<AmplitudeTasks::Tiles> flows = computeFlows(sums, group, jamp2);
       for (int i = 0; i < amplitudes_.groupSize(); ++i) {
         std::vector<Value> values;
         values.reserve(flows.size());

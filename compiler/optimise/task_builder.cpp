@@ -7,7 +7,7 @@
 namespace madbridge {
 namespace {
 
-constexpr std::size_t longestSum = 8;
+constexpr std::size_t longestSum = 16;
 
 Wave symbolsFor(const std::string& shape, int input) {
   std::vector<Expr> parts;
