@@ -27,7 +27,9 @@ TOOL_FLAGS = -std=c++20 -Wall -Wextra -I. -isystem $(DEPS)/include -DFMT_HEADER_
   $(MB_PAGE_SIZES) $(MB_EXTRA_FLAGS)
 objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
 COMPILER_OBJECTS := $(call objects,$(wildcard compiler/*.cpp compiler/*/*.cpp)) $(MB_BUILD)/bridge/schedule.o
-CLI_OBJECTS := $(call objects,$(wildcard cli/*.cpp)) $(MB_BUILD)/bridge/settings.o
+CLI_OBJECTS := $(call objects,$(filter-out $(if $(MB_NVCC),cli/no_gpus.cpp,cli/gpus.cpp),$(wildcard cli/*.cpp))) \
+  $(addprefix $(MB_BUILD)/bridge/,settings.o calibration.o gpu_choice.o cpu/speed.o $(if $(MB_NVCC),cuda/gpus.o))
+$(call objects,cli/gpus.cpp): TOOL_FLAGS += -isystem $(MB_CUDA_ROOT)/include
 
 $(DEPS)/libraries.ok:
 	$(PYTHON) scripts/dependencies.py --into $(DEPS) cli11 fmt json
@@ -41,12 +43,12 @@ $(BUILD)/obj/%.o: %.cpp | $(DEPS)/libraries.ok
 link = mkdir -p $(@D) && $(CXX) $(MB_EXTRA_FLAGS) $(LDFLAGS) $^ -o $@
 
 $(BUILD)/bin/madbridge: $(CLI_OBJECTS) $(COMPILER_OBJECTS)
-	$(link)
+	$(link) $(if $(MB_NVCC),$(MB_CUDA_LIBS) -lpthread)
 
 $(BUILD)/bin/print_fingerprints: $(call objects,scripts/print_fingerprints.cpp) $(COMPILER_OBJECTS)
 	$(link)
 
-all: $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS)
+all: $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS) $(if $(MB_NVCC),$(MB_CUDA_OBJECTS))
 
 # The demo and the tests use a real MadGraph.
 export MADBRIDGE_BUILD := $(BUILD)

@@ -42,7 +42,8 @@ bool agrees(const Observables& bridge, const Observables& reference, std::span<c
     if (within || shake == shakes) return within;
     std::uniform_real_distribution<double> noise(-1, 1);
     std::vector<double> shaken(momenta.begin(), momenta.end());
-    for (double& component : shaken) component *= 1 + noise(generator) * relativeUncertainty(momenta, incoming, precision.epsilon);
+    for (double& component : shaken)
+      component *= 1 + noise(generator) * relativeUncertainty(momenta, incoming, precision.epsilon);
     const Observables moved = fortran(shaken.data());
     for (std::size_t i = 0; i < reference.size(); ++i)
       allowed[i] = std::max({allowed[0], allowed[i], margin * deviation(moved[i], reference[i])});

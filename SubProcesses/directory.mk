@@ -8,20 +8,15 @@ include SubProcesses/runtime.mk
 
 .PHONY: cpu cuda current
 cpu: $(MB_RUNTIME_OBJECTS) $(call mb_kernels,$(MB_TARGETS))
-cuda: cpu $(call mb_kernels,cuda) $(MB_BUILD)/bridge/cuda/engine.o
+cuda: cpu $(call mb_kernels,cuda) $(MB_CUDA_OBJECTS)
 
 KERNEL_HEADERS := generated/generated_kernels.h bridge/page.h
 
 $(MB_BUILD)/kernels_%.o: bridge/cpu/kernels.cpp $(KERNEL_HEADERS) $(wildcard bridge/cpu/*.h)
 	$(call mb_compile,$(CXX) $(MB_KERNEL_FLAGS) -Igenerated $(call mb_target_flags,$*))
 
-require_nvcc = $(if $(MB_NVCC),,$(error MadBridge: a CUDA build needs nvcc; put it on the PATH or set CUDA_HOME))
-
 $(addprefix $(MB_BUILD)/kernels_,cuda.o cuda_float.o): $(MB_BUILD)/kernels_%.o: bridge/cuda/kernels.cu $(KERNEL_HEADERS) $(wildcard bridge/cuda/*.h)
 	$(require_nvcc)$(call mb_compile,$(MB_NVCC) $(MB_NVCCFLAGS) -Igenerated $(call mb_target_flags,$*))
-
-$(MB_BUILD)/bridge/cuda/engine.o: bridge/cuda/engine.cpp $(MB_RUNTIME_HEADERS)
-	$(require_nvcc)$(call mb_compile,$(CXX) $(MB_CXXFLAGS) -isystem $(MB_CUDA_ROOT)/include)
 
 # Times change when a directory is copied or unpacked, so the Fortran is compared by its contents.
 current:

@@ -1,6 +1,4 @@
 // The start and the end of a MadEvent job.
-#include <cmath>
-
 #include "SubProcesses/fatal.h"
 #include "SubProcesses/pager.h"
 #include "bridge/installation.h"
@@ -33,11 +31,8 @@ extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterat
     const Settings settings = readSettings();
     Counters counters;
     std::optional<Pager> pager;
-    if (settings.backend != Backend::Off) {
-      const double leastEvents =
-          *calls * (std::exp2(std::min(*fewestIterations, *mostIterations)) - 1);  // each iteration doubles
-      activePager = &pager.emplace(settings, leastEvents, counters);
-    }
+    if (settings.backend != Backend::Off)
+      activePager = &pager.emplace(settings, JobLength{*calls, *fewestIterations, *mostIterations}, counters);
     __real_sample_full_(dimensions, calls, mostIterations, fewestIterations, dsig, invariants, configs);
     activePager = nullptr;
     madbridge_flush_log();

@@ -21,7 +21,7 @@ MB_ADAPTER := $(filter-out %/job.o $(MB_BUILD)/SubProcesses/probe/%,$(filter $(M
 MB_JOB := $(MB_LIBRARY) $(MB_ADAPTER) $(MB_BUILD)/SubProcesses/job.o
 MB_PROBE := $(MB_LIBRARY) $(MB_ADAPTER) $(filter $(MB_BUILD)/SubProcesses/probe/%,$(MB_SHARED))
 MB_GPU_no := $(MB_BUILD)/bridge/cuda/absent.o
-MB_GPU_yes := $(call mb_kernels,cuda) $(MB_BUILD)/bridge/cuda/engine.o
+MB_GPU_yes := $(call mb_kernels,cuda) $(MB_CUDA_SOURCES:%.cpp=$(MB_BUILD)/%.o)
 
 .PHONY: madbridge-cpu madbridge-cuda
 mb_make = flock $(MB_ROOT) $(MAKE) --no-print-directory -C $(MB_ROOT) -f SubProcesses/directory.mk CXX='$(CXX)'

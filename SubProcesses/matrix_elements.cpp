@@ -33,9 +33,28 @@ MatrixElements::MatrixElements(const Settings& settings, double expectedEvents, 
   for (const FortranMatrix* matrix = fortranMatrices; matrix->number != 0; ++matrix) {
     State& state = states_.emplace_back();
     state.onKernels = settings.backend != Backend::Fortran && hasLinkedSchedule(matrix->number);
-    state.batches[1].mirror = 2;
-    // Ungrouped output draws the helicity from the generator that unweighting uses, so that has to wait for the replay.
-    state.batches[0].wantsShares = !groupedSubprocesses;
+  }
+}
+
+void MatrixElements::settle(State& state) const {
+  const Bridge& bridge = state.subprocess->bridge();
+  if (std::exchange(state.backend, bridge.backend().backend) == bridge.backend().backend) return;
+  madbridge_flush_log();
+  std::printf(" [MADBRIDGE] %s runs on %s (%s), in pages of %d\n", bridge.schedule().name.c_str(),
+              nameOf(bridge.backend().backend).data(), bridge.backend().reason.c_str(), settings_.page);
+  std::fflush(stdout);
+  state.batches.clear();
+  // Ungrouped output draws the helicity from the generator that unweighting uses, so that has to wait for the replay.
+  for (const int mirror : {1, 2}) state.batches.push_back(state.subprocess->makeBatch(mirror, !groupedSubprocesses));
+}
+
+void MatrixElements::expect(double events) {
+  double all = 0;
+  for (const State& state : states_) all += static_cast<double>(state.deferred);
+  for (State& state : states_) {
+    if (!state.subprocess) continue;
+    state.subprocess->expect(events * static_cast<double>(state.deferred) / all);
+    settle(state);
   }
 }
 
@@ -52,12 +71,9 @@ DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* mo
   if (!state.subprocess) {
     state.subprocess =
         std::make_unique<Subprocess>(matrix, settings_, expectedEvents_ / static_cast<double>(states_.size()));
-    const Bridge& bridge = state.subprocess->bridge();
-    madbridge_flush_log();
-    std::printf(" [MADBRIDGE] %s runs on %s (%s), in pages of %d\n", bridge.schedule().name.c_str(),
-                nameOf(bridge.backend().backend).data(), bridge.backend().reason.c_str(), settings_.page);
-    std::fflush(stdout);
+    settle(state);
   }
+  ++state.deferred;
   // Only the good helicities tell the mirrors apart.
   call.batch = &state.batches[isRecycled(matrix) ? 0 : mirrorIndex()];
   call.index = call.batch->size();
@@ -78,7 +94,10 @@ void MatrixElements::evaluateDeferred() {
 }
 
 void MatrixElements::forgetDeferred() {
-  for (State& state : states_) std::ranges::for_each(state.batches, &EventBatch::clearEvents);
+  for (State& state : states_) {
+    if (state.subprocess) settle(state);
+    std::ranges::for_each(state.batches, &EventBatch::clearEvents);
+  }
 }
 
 void MatrixElements::callFortran(const FortranMatrix& matrix, double* momenta, double* answer) {

@@ -30,6 +30,8 @@ class MatrixElements {
   DeferredCall defer(const FortranMatrix& matrix, const double* momenta);
   void evaluateDeferred();
   void forgetDeferred();
+  /// Between pages: lets `auto` choose again, for so many more events in all.
+  void expect(double events);
 
   /// Does what SMATRIX would. Returns false if that would not have drawn the random number that was drawn for it.
   bool complete(const DeferredCall& call, double* momenta, double* answer);
@@ -43,7 +45,11 @@ class MatrixElements {
     std::array<long, 2> fortranCalls{};
     bool onKernels = false;
     std::unique_ptr<Subprocess> subprocess;
-    std::array<EventBatch, 2> batches;
+    /// Where the log has said that it runs.
+    std::optional<Backend> backend;
+    /// By mirror.
+    std::vector<EventBatch> batches;
+    long deferred = 0;
     int compared = 0;
     /// The largest ME so far, in the order of the events and so whatever the page size.
     double largest = 0;
@@ -55,6 +61,8 @@ class MatrixElements {
 
   State& stateOf(const FortranMatrix& matrix) { return states_[&matrix - fortranMatrices]; }
   int mirrorIndex() const { return groupedSubprocesses ? commons_.mirror - 1 : 0; }
+  /// Follows a choice of back end, with a line in the log and with new batches.
+  void settle(State& state) const;
   /// Returns whether SMATRIX took the number.
   bool callFortranWith(double random, const FortranMatrix& matrix, double* momenta, double* answer);
   void compare(const DeferredCall& call, double* momenta, double answer);

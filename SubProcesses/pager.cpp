@@ -23,9 +23,10 @@ std::span<double> leptonDensitiesInUse() {
 
 Pager* activePager = nullptr;
 
-Pager::Pager(const Settings& settings, double expectedEvents, Counters& counters)
+Pager::Pager(const Settings& settings, const JobLength& length, Counters& counters)
     : settings_(settings),
-      matrixElements_(settings, expectedEvents, counters),
+      length_(length),
+      matrixElements_(settings, length.leastEvents(), counters),
       trialLayout_{"HEL_PICKED", "HEL_JACOBIAN", "EE_PICKED", "EE_JACOBIAN", "CUTSDONE", "CUTSPASSED", "NB_PASS_CUTS"},
       eventLayout_{"XBK",        "Q2FACT",  "SCALE",   "MODEL_SCALE", "CM_RAP",      "G",       "MU_R",     "IMIRROR",
                    "IPROC",      "ICONFIG", "SUBDIAG", "IB",          "LASTBIN",     "ONBW",    "ISBW",     "ICLUSTER",
@@ -87,7 +88,9 @@ void Pager::fill(const PointRequest& request) {
   matrixElements_.forgetDeferred();
   nextTrial_ = nextEvent_ = 0;
   xCount_ = *request.invariants;
-  pageIteration_ = iteration_;
+  // A job that has got this far is as likely as not to run a next iteration, which is twice as long.
+  if (std::exchange(pageIteration_, iteration_) != iteration_ && iteration_ > length_.fewestIterations)
+    matrixElements_.expect(eventsWanted_ * (iteration_ < length_.mostIterations ? 2. : 1.));
   randomLayout_.append(randomAtStart_);
   filling_ = true;
   do {

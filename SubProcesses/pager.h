@@ -14,6 +14,13 @@ struct PointRequest {
   }
 };
 
+struct JobLength {
+  int firstEvents, fewestIterations, mostIterations;
+
+  /// Each iteration doubles.
+  double leastEvents() const { return firstEvents * (std::exp2(std::min(fewestIterations, mostIterations)) - 1); }
+};
+
 /// Pages MadEvent's scalar event loop from outside, and keeps its stream of random numbers.
 ///
 /// When sample_full asks for a point and none is queued, the pager runs the stock code ahead with a stand-in ME, and
@@ -21,7 +28,7 @@ struct PointRequest {
 /// for each with the recorded PDFs and random numbers, this time with the true ME and with unweighting.
 class Pager {
  public:
-  Pager(const Settings& settings, double expectedEvents, Counters& counters);
+  Pager(const Settings& settings, const JobLength& length, Counters& counters);
 
   // Each stands in for the routine of that name.
   void xToFArg(const PointRequest& request);
@@ -71,6 +78,7 @@ class Pager {
   auto inMode(Mode mode, Action action);
 
   Settings settings_;
+  JobLength length_;
   MatrixElements matrixElements_;
   const StateLayout trialLayout_, eventLayout_, randomLayout_;
   const int &eventsWanted_, &eventsDone_, &trialsDone_, &iteration_;

@@ -44,7 +44,7 @@ bool isWarmedUp(const FortranMatrix& matrix, const MatrixCommons& commons, long 
 }
 
 void EventBatch::clearEvents() {
-  for (std::vector<double>* column : {&momenta, &couplings, &random, &factors}) column->clear();
+  for (auto* column : {&momenta, &couplings, &random, &factors}) column->clear();
   channels.clear();
   sampled.clear();
 }
@@ -99,6 +99,18 @@ std::vector<double> Subprocess::polarisationFactors() const {
 ChannelWeight Subprocess::channelWeight() const {
   if (commons_.multiChannel == 0) return ChannelWeight::None;
   return commons_.strategy == 1 || !groupedSubprocesses ? ChannelWeight::Amplitudes : ChannelWeight::Propagators;
+}
+
+EventBatch Subprocess::makeBatch(int mirror, bool wantsShares) const {
+  EventBatch batch(bridge_.pageMemory());
+  batch.mirror = mirror;
+  batch.wantsShares = wantsShares;
+  // Growing is slow in pinned memory.
+  batch.momenta.reserve(std::size_t{NB_PAGE_LOOP} * bridge_.schedule().inputSlots(Input::Momenta));
+  batch.couplings.reserve(std::size_t{NB_PAGE_LOOP} * bridge_.schedule().inputSlots(Input::Couplings));
+  batch.random.reserve(NB_PAGE_LOOP);
+  batch.channels.reserve(NB_PAGE_LOOP);
+  return batch;
 }
 
 void Subprocess::append(EventBatch& batch, const double* momenta, double random) const {

@@ -7,12 +7,25 @@ namespace madbridge {
 
 /// Events of one matrix element and one mirror, and their results.
 struct EventBatch {
+  explicit EventBatch(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
+      : momenta(memory),
+        couplings(memory),
+        random(memory),
+        factors(memory),
+        channels(memory),
+        sampled(memory),
+        matrixElements(memory),
+        weights(memory),
+        jamp2(memory),
+        shares(memory),
+        helicities(memory) {}
+
   int mirror = 1;
   bool wantsShares = false;
-  std::vector<double> momenta, couplings, random, factors;
-  std::vector<int> channels, sampled;
-  std::vector<double> matrixElements, weights, jamp2, shares;
-  std::vector<int> helicities;
+  std::pmr::vector<double> momenta, couplings, random, factors;
+  std::pmr::vector<int> channels, sampled;
+  std::pmr::vector<double> matrixElements, weights, jamp2, shares;
+  std::pmr::vector<int> helicities;
 
   int size() const { return static_cast<int>(random.size()); }
   void clearEvents();
@@ -25,12 +38,15 @@ class Subprocess {
 
   const FortranMatrix& fortran() const { return fortran_; }
   const Bridge& bridge() const { return bridge_; }
+  void expect(double events) { bridge_.expect(events); }
   int flowCount() const { return static_cast<int>(bridge_.schedule().summed.jamp2.size()); }
   /// The combinations that SMATRIX sums, in its order.
   std::vector<int> summedHelicities(int mirror) const;
   /// What SMATRIX multiplies each combination by, for polarised beams.
   std::vector<double> polarisationFactors() const;
 
+  /// An empty batch, in the memory that the back end works on in place.
+  EventBatch makeBatch(int mirror, bool wantsShares) const;
   /// Adds an event, with the couplings, channel and sampled helicity that the common blocks now hold.
   void append(EventBatch& batch, const double* momenta, double random) const;
   void evaluate(EventBatch& batch);

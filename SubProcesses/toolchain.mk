@@ -6,9 +6,11 @@ MB_TOOLCHAIN := $(shell $(CXX) -dumpmachine)-$(shell $(CXX) -dumpfullversion -du
 MB_PAGE_SIZES := $(shell sed -n 's/^ .*:: *\(NB_PAGE_[A-Z]*\) *= *\([0-9]*\).*/-D\1=\2/p' $(MB_ROOT)/vector.inc)
 MB_CXXFLAGS = -std=c++20 -O2 -fPIC -Wall -Wextra -I$(MB_ROOT) $(MB_PAGE_SIZES) $(MB_EXTRA_FLAGS)
 
-MB_RUNTIME_SOURCES := $(patsubst $(MB_ROOT)/%,%,$(wildcard $(addprefix $(MB_ROOT)/, \
-  bridge/*.cpp bridge/cpu/engine.cpp bridge/cpu/speed.cpp bridge/cuda/absent.cpp bridge/cuda/block_plan.cpp bridge/cuda/levels.cpp fortran_iface/*.cpp \
-  SubProcesses/*.cpp SubProcesses/probe/*.cpp)))
+mb_sources = $(patsubst $(MB_ROOT)/%,%,$(wildcard $(addprefix $(MB_ROOT)/,$(1))))
+# These need the CUDA Toolkit, and absent.cpp stands in for them.
+MB_CUDA_SOURCES := bridge/cuda/engine.cpp bridge/cuda/gpus.cpp
+MB_RUNTIME_SOURCES := $(filter-out $(MB_CUDA_SOURCES) bridge/cpu/kernels.cpp, \
+  $(call mb_sources,bridge/*.cpp bridge/*/*.cpp fortran_iface/*.cpp SubProcesses/*.cpp SubProcesses/*/*.cpp))
 
 MB_TARGETS := scalar $(if $(filter x86_64-%,$(MB_TOOLCHAIN)),sse4 avx2 avx512)
 MB_TARGET_scalar := -DMADBRIDGE_LANES=1
@@ -32,8 +34,9 @@ MB_CUDA_ARCHITECTURES ?= $(or $(sort $(shell nvidia-smi --query-gpu=compute_cap 
 MB_OLDEST_ARCHITECTURE = $(firstword $(filter compute_7%,$(shell $(MB_NVCC) --list-gpu-arch | sort)))
 # Since CUDA 12.4, a switch can be one jump in place of a search that misses the instruction cache at every turn.
 MB_JUMP_TABLES = $(if $(findstring jump-table-density,$(shell $(MB_NVCC) --help)),--jump-table-density=0)
-MB_NVCCFLAGS = -std=c++17 -O2 -I$(MB_ROOT) $(MB_EXTRA_FLAGS) $(MB_JUMP_TABLES) -fmad=false -Xcompiler -fPIC -diag-suppress=177 --threads 0 \
-  $(foreach sm,$(MB_CUDA_ARCHITECTURES),-gencode arch=$(MB_OLDEST_ARCHITECTURE),code=sm_$(sm)) \
+# A kernel that runs out of registers slows every step down, so they get what 12 warps leave them.
+MB_NVCCFLAGS = -std=c++17 -O2 -maxrregcount=168 -I$(MB_ROOT) $(MB_EXTRA_FLAGS) $(MB_JUMP_TABLES) -fmad=false -Xcompiler -fPIC -diag-suppress=177 --threads 0 \
+  $(foreach sm,$(MB_CUDA_ARCHITECTURES),-gencode arch=compute_$(sm),code=sm_$(sm)) \
   -gencode arch=$(MB_OLDEST_ARCHITECTURE),code=$(MB_OLDEST_ARCHITECTURE)
 MB_CUDA_LIBS = $(addprefix -L$(MB_CUDA_ROOT)/,lib64 lib) -lcudart_static -ldl -lrt
 

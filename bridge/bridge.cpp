@@ -5,6 +5,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "bridge/cuda/gpus.h"
 #include "bridge/flagged_events.h"
 
 namespace madbridge {
@@ -41,9 +42,29 @@ Bridge::Bridge(Schedule schedule, const Settings& settings, double expectedEvent
   setHelicities(std::vector(schedule_.helicityCount(), true), std::vector(schedule_.helicityCount(), 1.));
   for (const int diagram : schedule_.diagrams) {
     isChannel_.resize(std::max<std::size_t>(isChannel_.size(), diagram + 1));
-    isChannel_[diagram] = true;
+    isChannel_[diagram] = 1;
   }
-  backend_ = chooseBackend(settings, settings.backend == Backend::Auto ? expectedEvents * flopsPerEvent() : 0);
+  switchTo(chooseBackend(settings, workload(expectedEvents)));
+}
+
+Workload Bridge::workload(double events) const {
+  return settings_.backend == Backend::Auto ? Workload(TaskSelection(schedule_, requestFor({})), events) : Workload();
+}
+
+void Bridge::switchTo(BackendChoice choice) {
+  backend_ = std::move(choice);
+  engines_.clear();
+  arrays_.reset();
+}
+
+void Bridge::expect(double events) {
+  if (settings_.backend != Backend::Auto || backend_.backend == Backend::Cuda) return;
+  if (BackendChoice choice = chooseBackend(settings_, workload(events)); choice.backend == Backend::Cuda)
+    switchTo(std::move(choice));
+}
+
+std::pmr::memory_resource* Bridge::pageMemory() const {
+  return backend_.backend == Backend::Cuda ? pinnedMemory() : std::pmr::get_default_resource();
 }
 
 bool Bridge::hasPropagatorWeights() const {
@@ -92,7 +113,7 @@ void Bridge::validate(const EventPage& page) const {
   require(channelWeight_ != ChannelWeight::Propagators || page.channelFactors != nullptr || hasPropagatorWeights(),
           "get_channel_cut is not compiled for this process, so the channel factors must be supplied");
   for (const int channel : std::span(page.channels, page.count)) {
-    if (channel < 0 || channel >= std::ssize(isChannel_) || !isChannel_[channel]) {
+    if (channel < 0 || channel >= std::ssize(isChannel_) || isChannel_[channel] == 0) {
       throw std::invalid_argument("diagram " + std::to_string(channel) + " is no channel of " + schedule_.name);
     }
   }
@@ -118,7 +139,7 @@ Engine& Bridge::engineFor(const Request& request) {
   std::unique_ptr<Engine>& engine = engines_[request];
   if (!engine) {
     const TaskSelection selection(schedule_, request);
-    engine = backend_.backend == Backend::Cuda ? makeCudaEngine(selection, settings_)
+    engine = backend_.backend == Backend::Cuda ? makeCudaEngine(selection, backend_.device, settings_.page)
                                                : makeCpuEngine(selection, backend_.backend, settings_.threads);
   }
   return *engine;
@@ -130,10 +151,10 @@ void Bridge::run(const EnginePage& page, Request request) {
   uniforms_[schedule_.toleratedCancellationAt] = request.inFloat ? cancellationInFloat : cancellationInDouble;
   engineFor(request).run(page, uniforms_);
   unsigned anyFlags = 0;
-  for (int event = 0; event < page.count; ++event) {
-    if (request.inFloat && !std::isfinite(page.matrixElements[event] + page.weights[event])) page.flags[event] |= BeyondFloat;
-    anyFlags |= page.flags[event];
+  for (int event = 0; event < page.count && request.inFloat; ++event) {
+    if (!std::isfinite(page.matrixElements[event] + page.weights[event])) page.flags[event] |= BeyondFloat;
   }
+  for (const std::uint8_t flags : std::span(page.flags, page.count)) anyFlags |= flags;
   if ((anyFlags & CouplingMismatch) != 0) {
     throw std::runtime_error("the couplings of " + schedule_.name +
                              " break a relation that Source/MODEL gives them, and that the kernels rely on");
@@ -154,22 +175,37 @@ void Bridge::evaluate(const EventPage& page) {
   validate(page);
   if (page.count == 0) return;
   const QuietFloatingPoint quiet;
+  try {
+    compute(page);
+  } catch (const OutOfGpuMemory& error) {
+    if (settings_.backend != Backend::Auto) throw;
+    settings_.backend = Backend::Cpu;
+    switchTo({chooseBackend(settings_, {}).backend, error.what()});
+    compute(page);
+  }
+}
+
+void Bridge::compute(const EventPage& page) {
   const Request request = requestFor(page);
-  labels_.clear();
+  if (!arrays_)
+    arrays_.emplace(PageArrays{std::pmr::vector<std::uint8_t>(settings_.page, pageMemory()),
+                               std::pmr::vector<double>(pageMemory())});
+  std::pmr::vector<double>& labels = arrays_->labels;
+  labels.clear();
+  labels.reserve(request.sampled ? static_cast<std::size_t>(settings_.page) * schedule_.legs : 0);
   for (int event = 0; event < page.count && request.sampled; ++event) {
     const auto first =
         schedule_.helicities.begin() + static_cast<std::ptrdiff_t>(page.sampledHelicities[event] - 1) * schedule_.legs;
-    labels_.insert(labels_.end(), first, first + schedule_.legs);
+    labels.insert(labels.end(), first, first + schedule_.legs);
   }
-  flags_.resize(page.count);
   const EnginePage work{page.count,
-                        {page.momenta, page.couplings, nullptr, page.random, request.sampled ? labels_.data() : nullptr,
+                        {page.momenta, page.couplings, nullptr, page.random, request.sampled ? labels.data() : nullptr,
                          page.channelFactors},
                         page.channels,
                         page.matrixElements,
                         page.weights,
                         page.helicities,
-                        flags_.data(),
+                        arrays_->flags.data(),
                         page.jamp2,
                         page.shares};
   run(work, request);

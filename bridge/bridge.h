@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory_resource>
 
 #include "bridge/dispatch.h"
 #include "bridge/engine.h"
@@ -45,6 +46,10 @@ class Bridge {
 
   const Schedule& schedule() const { return schedule_; }
   const BackendChoice& backend() const { return backend_; }
+  /// Under `auto`, moves to the GPU if it would finish so many more events sooner.
+  void expect(double events);
+  /// The back end works on a page's arrays in place if all are from here.
+  std::pmr::memory_resource* pageMemory() const;
   bool hasPropagatorWeights() const;
   /// For the present settings, with a sum over helicities and no factors from the caller.
   double flopsPerEvent() const;
@@ -62,20 +67,27 @@ class Bridge {
  private:
   void validate(const EventPage& page) const;
   Request requestFor(const EventPage& page) const;
+  void switchTo(BackendChoice choice);
+  Workload workload(double events) const;
   Engine& engineFor(const Request& request);
+  void compute(const EventPage& page);
   void run(const EnginePage& page, Request request);
 
   Schedule schedule_;
   Settings settings_;
   BackendChoice backend_;
   std::vector<double> uniforms_;
-  std::vector<bool> summed_, isChannel_;
+  std::vector<bool> summed_;
+  std::vector<char> isChannel_;
   bool hasParameters_;
   long recomputedInDouble_ = 0;
   ChannelWeight channelWeight_ = ChannelWeight::None;
   std::map<Request, std::unique_ptr<Engine>> engines_;
-  std::vector<std::uint8_t> flags_;
-  std::vector<double> labels_;
+  struct PageArrays {
+    std::pmr::vector<std::uint8_t> flags;
+    std::pmr::vector<double> labels;
+  };
+  std::optional<PageArrays> arrays_;
 };
 
 }  // namespace madbridge

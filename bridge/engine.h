@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "bridge/plan.h"
+#include "bridge/selection.h"
 #include "bridge/settings.h"
 
 namespace madbridge {
@@ -23,8 +23,7 @@ bool hasFloatKernels();
 /// `backend` is one of cpuBackends().
 std::unique_ptr<Engine> makeCpuEngine(const TaskSelection& selection, Backend backend, int threads);
 
-/// Why CUDA cannot be used here, or nothing if it can. In a build with CUDA, this starts the driver.
-std::optional<std::string> cudaObstacle(const Settings& settings);
-std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& selection, const Settings& settings);
+/// `page` is the most events that it gets at a time.
+std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& selection, int device, int page);
 
 }  // namespace madbridge

@@ -18,8 +18,15 @@ FlaggedEvents::FlaggedEvents(const EnginePage& whole, const Schedule& schedule) 
     rows.resize(events_.size() * width);
     return rows.data();
   };
-  page_ = {static_cast<int>(events_.size()), {}, pick(whole.channels, 1, channels_), room(matrixElements_, 1), room(weights_, 1), room(choices_, 1), room(flags_, 1),
-           room(jamp2_, schedule.summed.jamp2.size()), room(shares_, whole.shares == nullptr ? 0 : schedule.helicityCount())};
+  page_ = {static_cast<int>(events_.size()),
+           {},
+           pick(whole.channels, 1, channels_),
+           room(matrixElements_, 1),
+           room(weights_, 1),
+           room(choices_, 1),
+           room(flags_, 1),
+           room(jamp2_, schedule.summed.jamp2.size()),
+           room(shares_, whole.shares == nullptr ? 0 : schedule.helicityCount())};
   for (int input = 0; input < inputCount; ++input)
     page_.inputs[input] = pick(whole.inputs[input], schedule.inputSlots(static_cast<Input>(input)), inputs_[input]);
 }
@@ -27,7 +34,8 @@ FlaggedEvents::FlaggedEvents(const EnginePage& whole, const Schedule& schedule) 
 void FlaggedEvents::storeResultsIn(const EnginePage& whole) const {
   const auto store = [&](const auto& picked, auto* rows) {
     const std::size_t width = picked.size() / events_.size();
-    for (std::size_t i = 0; i < events_.size(); ++i) std::copy_n(picked.data() + i * width, width, rows + events_[i] * width);
+    for (std::size_t i = 0; i < events_.size(); ++i)
+      std::copy_n(picked.data() + i * width, width, rows + events_[i] * width);
   };
   store(matrixElements_, whole.matrixElements);
   store(weights_, whole.weights);

@@ -24,7 +24,15 @@ struct EnginePage {
 enum EventFlag : std::uint8_t { ImpreciseWeight = 1, CouplingMismatch = 2, BeyondFloat = 4 };
 
 /// The results that every plan has, in their order.
-enum Output : int { MatrixElementOutput, WeightOutput, ChoiceOutput, ImpreciseOutput, MismatchOutput, RangeOutput, FirstFlowOutput };
+enum Output : int {
+  MatrixElementOutput,
+  WeightOutput,
+  ChoiceOutput,
+  ImpreciseOutput,
+  MismatchOutput,
+  RangeOutput,
+  FirstFlowOutput
+};
 
 constexpr int channelInput = 2;
 
@@ -35,11 +43,14 @@ __device__
 #else
 template <class Result>
 #endif
-inline void storeResults(const EnginePage& page, long event, Result result) {
+    inline void
+    storeResults(const EnginePage& page, long event, Result result) {
   page.matrixElements[event] = result(MatrixElementOutput);
   page.weights[event] = result(WeightOutput);
   page.choices[event] = static_cast<int>(result(ChoiceOutput));
-  page.flags[event] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0) | (result(RangeOutput) != 0 ? BeyondFloat : 0);
+  page.flags[event] = (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) |
+                      (result(MismatchOutput) != 0 ? CouplingMismatch : 0) |
+                      (result(RangeOutput) != 0 ? BeyondFloat : 0);
 }
 
 /// The numbers that all events share, in both precisions.

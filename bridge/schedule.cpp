@@ -11,10 +11,11 @@ namespace {
 template <class Archive, class AnySchedule>
 void transfer(Archive& archive, AnySchedule& s) {
   archive(s.name, s.legs, s.helicities, s.parameters, s.couplings, s.diagrams, s.configurations, s.uniforms,
-          s.parameterAt, s.helicitySwitchAt, s.helicityWeightAt, s.toleratedCancellationAt, s.densitySwitches, s.tasks, s.operands,
-          s.couplingMismatch);
+          s.parameterAt, s.helicitySwitchAt, s.helicityWeightAt, s.toleratedCancellationAt, s.densitySwitches, s.tasks,
+          s.operands, s.couplingMismatch);
   for (auto* r : {&s.summed, &s.sampled})
-    archive(r->matrixElement, r->choice, r->candidates, r->shares, r->jamp2, r->weights, r->imprecise, r->tooSmallForFloat);
+    archive(r->matrixElement, r->choice, r->candidates, r->shares, r->jamp2, r->weights, r->imprecise,
+            r->tooSmallForFloat);
 }
 
 struct Writer {

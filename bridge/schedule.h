@@ -28,6 +28,9 @@ struct Operand {
 
   std::int32_t source = absent;  ///< a task's index, or one of the above
   std::int32_t offset = 0;
+
+  bool isInput() const { return source < uniforms; }
+  int input() const { return sourceOf(Input{}) - source; }
 };
 
 /// A run of the uniforms that switch helicities on.
@@ -39,7 +42,7 @@ struct SwitchRange {
 struct Task {
   std::int32_t kernel = 0;
   std::int32_t slots = 0;
-  std::int32_t flops = 0;
+  std::int32_t flops = 0, loads = 0;
   std::int32_t firstOperand = 0, operandCount = 0;
   /// If it holds switches and all are off, the result is zero and the task need not run.
   SwitchRange guard;

@@ -98,7 +98,8 @@ Settings Settings::read(const Lookup& lookup) {
   settings.threads = Variable("MADBRIDGE_THREADS", lookup).integer(1, maxThreads).value_or(1);
   settings.device = Variable("MADBRIDGE_DEVICE", lookup).integer(0, 1023);
   settings.compare = Variable("MADBRIDGE_COMPARE", lookup).choice(std::array<std::string_view, 2>{"0", "1"}) == 1;
-  settings.inFloat = Variable("MADBRIDGE_PRECISION", lookup).choice(std::array<std::string_view, 2>{"double", "float"}) == 1;
+  settings.inFloat =
+      Variable("MADBRIDGE_PRECISION", lookup).choice(std::array<std::string_view, 2>{"double", "float"}) == 1;
   return settings;
 }
 

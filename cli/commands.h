@@ -21,4 +21,10 @@ void detach(const MadEventDirectory& directory);
 bool check(const MadEventDirectory& directory, int points, bool asJson);
 void bench(const MadEventDirectory& directory, double seconds, bool asJson);
 
+struct DevicesOptions {
+  bool bandwidth = false, calibrate = false;
+};
+
+void devices(const DevicesOptions& options, bool asJson);
+
 }  // namespace madbridge

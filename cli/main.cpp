@@ -56,10 +56,20 @@ int runCommand(int argc, char** argv) {
   benchCommand->add_option("--seconds", seconds, "Time for each back end")
       ->check(CLI::Range(0.01, 3600.))
       ->capture_default_str();
-  for (CLI::App* command : {checkCommand, benchCommand})
+
+  DevicesOptions devicesOptions;
+  CLI::App* devicesCommand = app.add_subcommand("devices", "List the CPU's instruction sets and the GPUs");
+  devicesCommand->add_flag("--bandwidth", devicesOptions.bandwidth, "Measure transfers to and from the GPU");
+  devicesCommand->add_flag("--calibrate", devicesOptions.calibrate,
+                           "Measure this machine, and store the figures for the back end auto");
+  for (CLI::App* command : {checkCommand, benchCommand, devicesCommand})
     command->add_flag("--json", asJson, "Print JSON in place of a table");
 
   CLI11_PARSE(app, argc, argv);
+  if (devicesCommand->parsed()) {
+    devices(devicesOptions, asJson);
+    return EXIT_SUCCESS;
+  }
   const MadEventDirectory directory(path);
   if (attachCommand->parsed()) attach(directory, options);
   if (detachCommand->parsed()) detach(directory);

@@ -73,7 +73,9 @@ void printCheck(const ordered_json& entry) {
                row["highest_ratio"].get<double>() - 1, worst("me"), worst("helicities"), worst("weight"),
                worst("jamp2"), row["mismatches"].get<int>());
     if (entry["precision"] == "float") {
-      fmt::print("    error in the ME: median {:.1e}, 99% below {:.1e}; {} points were computed again in double\n", row["median_error"].get<double>(), row["error_of_99_percent"].get<double>(), row["recomputed_in_double"].get<int>());
+      fmt::print("    error in the ME: median {:.1e}, 99% below {:.1e}; {} points were computed again in double\n",
+                 row["median_error"].get<double>(), row["error_of_99_percent"].get<double>(),
+                 row["recomputed_in_double"].get<int>());
     }
     if (row["mismatches"] != 0) fmt::print("    for example: {}\n", row["example"].get<std::string>());
   }
@@ -82,12 +84,13 @@ void printCheck(const ordered_json& entry) {
 void printBench(const ordered_json& entry) {
   const double fortran = entry["fortran_events_per_second"], flops = entry["flops_per_event"];
   fmt::print("  {:.0f} flops an event, pages of {}\n", flops, entry["page"].get<int>());
-  fmt::print("  {:8} {:>10} {:>9} {:>8} {:>8}\n  {:8} {:10.3e} {:8.1f}x\n", "back end", "events/s", "speed-up", "GFLOP/s", "peak",
-             "fortran", fortran, 1.);
+  fmt::print("  {:8} {:>10} {:>9} {:>8} {:>8}\n  {:8} {:10.3e} {:8.1f}x\n", "back end", "events/s", "speed-up",
+             "GFLOP/s", "peak", "fortran", fortran, 1.);
   for (const ordered_json& row : entry["backends"]) {
     const double rate = row["events_per_second"];
     fmt::print("  {:8} {:10.3e} {:8.1f}x {:8.1f} {:>8}\n", row["name"].get<std::string>(), rate, rate / fortran,
-               rate * flops / 1e9, row.contains("peak_flops") ? fmt::format("{:.1f}", row["peak_flops"].get<double>() / 1e9) : "");
+               rate * flops / 1e9,
+               row.contains("peak_flops") ? fmt::format("{:.1f}", row["peak_flops"].get<double>() / 1e9) : "");
   }
 }
 

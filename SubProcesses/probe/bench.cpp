@@ -53,10 +53,11 @@ void Probe::bench(double seconds, std::ostream& json) {
         backend->bridge().backend().backend == Backend::Cuda || settings_.threads > 1 || affordable >= page.size();
     batch =
         wholePage ? page : makeBatch(std::max(1, static_cast<int>(affordable) / batch.size()) * batch.size(), false);
-    backend->evaluate(batch);
-    contenders.push_back({[subprocess = backend.get(), batch]() mutable {
-      subprocess->evaluate(batch);
-      return batch.size();
+    const auto inPlace = std::make_shared<EventBatch>(backend->bridge().pageMemory());
+    backend->evaluate(*inPlace = batch);
+    contenders.push_back({[subprocess = backend.get(), inPlace] {
+      subprocess->evaluate(*inPlace);
+      return inPlace->size();
     }});
   }
   for (int round = 0; round < rounds; ++round) {
@@ -66,7 +67,8 @@ void Probe::bench(double seconds, std::ostream& json) {
        << ", \"fortran_events_per_second\": " << contenders[0].median() << ", \"backends\": [";
   for (std::size_t i = 0; i < backends_.size(); ++i) {
     const Backend backend = backends_[i]->bridge().backend().backend;
-    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backend) << "\", \"events_per_second\": " << contenders[i + 1].median();
+    json << (i == 0 ? "" : ", ") << "{\"name\": \"" << nameOf(backend)
+         << "\", \"events_per_second\": " << contenders[i + 1].median();
     if (backend != Backend::Cuda)
       json << ", \"peak_flops\": " << peakFlopsPerSecond(backend) * settings_.threads * (settings_.inFloat ? 2 : 1);
     json << "}";

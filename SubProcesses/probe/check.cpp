@@ -97,7 +97,7 @@ void Probe::compare(EventBatch batch, std::vector<Outcome>& outcomes) {
   std::vector<EventBatch> results(backends_.size(), batch);
   for (std::size_t i = 0; i < backends_.size(); ++i) backends_[i]->evaluate(results[i]);
   for (int event = 0; event < batch.size(); ++event) {
-    const auto row = [&](const std::vector<double>& column) {
+    const auto row = [&](const std::pmr::vector<double>& column) {
       const auto width = std::ssize(column) / batch.size();
       return std::vector(column.begin() + event * width, column.begin() + (event + 1) * width);
     };
@@ -157,8 +157,8 @@ void Probe::check(int points, std::ostream& json) {
          << (random[i].example.empty() ? hard : random)[i].example << '"'
          << ", \"lowest_ratio\": " << random[i].lowestRatio << ", \"highest_ratio\": " << random[i].highestRatio
          << ", \"recomputed_in_double\": " << backends_[i]->bridge().recomputedInDouble()
-         << ", \"median_error\": " << quantile(random[i].errors, 0.5) << ", \"error_of_99_percent\": " << quantile(random[i].errors, 0.99)
-         << ", \"worst\": {";
+         << ", \"median_error\": " << quantile(random[i].errors, 0.5)
+         << ", \"error_of_99_percent\": " << quantile(random[i].errors, 0.99) << ", \"worst\": {";
     for (std::size_t k = 0; k < observableNames.size(); ++k)
       json << (k == 0 ? "\"" : ", \"") << observableNames[k] << "\": " << random[i].worst[k];
     json << "}}";

@@ -84,7 +84,8 @@ void Probe::callSmatrix(const EventBatch& batch, int event, double* momenta, dou
 void Probe::describe(std::ostream& json) const {
   const Schedule& schedule = reference().bridge().schedule();
   json << ", \"process\": " << std::quoted(schedule.name) << ", \"legs\": " << schedule.legs
-       << ", \"recycled\": " << isRecycled(matrix_) << ", \"helicities\": " << reference().summedHelicities(1).size() << ", \"precision\": " << std::quoted(settings_.inFloat ? "float" : "double");
+       << ", \"recycled\": " << isRecycled(matrix_) << ", \"helicities\": " << reference().summedHelicities(1).size()
+       << ", \"precision\": " << std::quoted(settings_.inFloat ? "float" : "double");
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)

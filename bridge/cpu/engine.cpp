@@ -2,7 +2,7 @@
 
 #include <omp.h>
 
-#include "bridge/cpu/kernels.h"
+#include "bridge/cpu/plan.h"
 
 namespace madbridge {
 namespace {
@@ -21,21 +21,23 @@ class CpuEngine : public Engine {
   CpuEngine(const TaskSelection& selection, Backend backend, int threads)
       : evaluate_(functionFor(backend, selection.inFloat())),
         lanes_(widthOf(backend) * (selection.inFloat() ? 2 : 1)),
-        plan_(selection, {static_cast<std::uint32_t>(widthOf(backend) * sizeof(double))}),
+        flowCount_(selection.flowCount()),
+        shareCount_(selection.shareCount()),
+        plan_(selection, widthOf(backend) * static_cast<int>(sizeof(double))),
         workspaces_(threads) {
-    for (const Plan::Batch& batch : plan_.batches) batches_.push_back({batch.kernel, batch.taskCount});
-    for (auto& workspace : workspaces_) workspace.resize(sizeof(double) * plan_.slots * widthOf(backend) / sizeof(CacheLine) + 1);
+    for (auto& workspace : workspaces_)
+      workspace.resize(sizeof(double) * plan_.slots * widthOf(backend) / sizeof(CacheLine) + 1);
   }
 
   void run(const EnginePage& page, const std::vector<double>& uniforms) override {
     floats_.assign(uniforms.begin(), uniforms.end());
-    const CpuPlan plan{batches_.data(),
-                       static_cast<int>(batches_.size()),
+    const CpuPlan plan{plan_.batches.data(),
+                       static_cast<int>(plan_.batches.size()),
                        plan_.arguments.data(),
                        plan_.inputs.data(),
                        plan_.outputs.data(),
-                       plan_.flowCount,
-                       static_cast<int>(plan_.outputs.size()) - FirstFlowOutput - plan_.flowCount,
+                       flowCount_,
+                       shareCount_,
                        {uniforms.data(), floats_.data()}};
     const int threads = static_cast<int>(workspaces_.size());
     if (threads == 1) {
@@ -56,9 +58,8 @@ class CpuEngine : public Engine {
   };
 
   CpuEvaluate* evaluate_;
-  int lanes_;
-  Plan plan_;
-  std::vector<CpuPlan::Batch> batches_;
+  int lanes_, flowCount_, shareCount_;
+  SerialPlan plan_;
   std::vector<float> floats_;
   std::vector<std::vector<CacheLine>> workspaces_;
 };

@@ -33,12 +33,13 @@ MADBRIDGE_KERNEL Parameter operand(std::uint32_t argument, char* memory, Uniform
 }
 
 template <auto kernel, class Result, class... Operands, int... position>
-MADBRIDGE_KERNEL Arguments runTasks(void (* /*signature*/)(Result, Operands...), Arguments arguments, int count, char* memory, Uniforms uniforms,
-                                    std::integer_sequence<int, position...>) {
+MADBRIDGE_KERNEL Arguments runTasks(void (* /*signature*/)(Result, Operands...), Arguments arguments, int count,
+                                    char* memory, Uniforms uniforms, std::integer_sequence<int, position...>) {
   constexpr int passes = __is_class(Result) ? halves : 1;
   do {
     for (int half = 0; half < passes; ++half)
-      kernel(operand<Result>(arguments[0], memory, uniforms, half), operand<Operands>(arguments[1 + position], memory, uniforms, half)...);
+      kernel(operand<Result>(arguments[0], memory, uniforms, half),
+             operand<Operands>(arguments[1 + position], memory, uniforms, half)...);
     arguments += 1 + sizeof...(position);
   } while (--count > 0);
   return arguments;
@@ -46,17 +47,21 @@ MADBRIDGE_KERNEL Arguments runTasks(void (* /*signature*/)(Result, Operands...),
 
 template <auto kernel, int operands>
 Arguments runBatch(Arguments arguments, int count, char* memory, Uniforms uniforms) {
-  return runTasks<kernel>(decltype(kernel){}, arguments, count, memory, uniforms, std::make_integer_sequence<int, operands>());
+  return runTasks<kernel>(decltype(kernel){}, arguments, count, memory, uniforms,
+                          std::make_integer_sequence<int, operands>());
 }
 
 #define MADBRIDGE_BATCH_FUNCTION(index, name, slots, uniforms) runBatch<name<1>, (slots) + (uniforms)>,
-constexpr Arguments (*batchFunctions[])(Arguments, int, char*, Uniforms) = {MADBRIDGE_EACH_KERNEL(MADBRIDGE_BATCH_FUNCTION) nullptr};
+constexpr Arguments (*batchFunctions[])(Arguments, int, char*,
+                                        Uniforms) = {MADBRIDGE_EACH_KERNEL(MADBRIDGE_BATCH_FUNCTION) nullptr};
 
 /// Lanes past the last event repeat it.
 template <class Number, int... lane>
-MADBRIDGE_KERNEL void gather(const Number* rows, int events, InputPlace place, Real* memory, std::integer_sequence<int, lane...>) {
+MADBRIDGE_KERNEL void gather(const Number* rows, int events, InputPlace place, Real* memory,
+                             std::integer_sequence<int, lane...>) {
   for (int first = 0; first < halves * lanes; first += lanes, ++memory) {
-    const Number* starts[] = {rows + static_cast<long>(first + lane < events ? first + lane : events - 1) * place.slots...};
+    const Number* starts[] = {rows +
+                              static_cast<long>(first + lane < events ? first + lane : events - 1) * place.slots...};
     for (int slot = 0; slot < place.slots; ++slot)
       memory[place.firstSlot + halves * slot] = Real{static_cast<double>(starts[lane][slot])...};
   }
@@ -86,16 +91,19 @@ void evaluate(const CpuPlan& plan, const EnginePage& page, int first, int last, 
     }
     Arguments arguments = plan.arguments;
     for (const CpuPlan::Batch* batch = plan.batches; batch != plan.batches + plan.batchCount; ++batch)
-      arguments = batchFunctions[batch->kernel](arguments, batch->taskCount, static_cast<char*>(workspace), plan.uniforms);
+      arguments =
+          batchFunctions[batch->kernel](arguments, batch->taskCount, static_cast<char*>(workspace), plan.uniforms);
     for (int lane = 0; lane < events; ++lane) {
-      storeResults(page, start + lane, [&](Output output) { return reinterpret_cast<const double*>(memory + plan.outputs[output])[lane]; });
+      storeResults(page, start + lane,
+                   [&](Output output) { return reinterpret_cast<const double*>(memory + plan.outputs[output])[lane]; });
     }
     scatter(memory, plan.outputs + FirstFlowOutput, plan.flowCount, start, events, page.jamp2);
     if (plan.shareCount > 0)
       scatter(memory, plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, start, events, page.shares);
   }
 #if MADBRIDGE_LANES >= 4
-  // GCC leaves this out at -O1. On some Intel processors, SSE code such as MadEvent's then runs at a third of its speed.
+  // GCC leaves this out at -O1. On some Intel processors, SSE code such as MadEvent's then runs at a third of its
+  // speed.
   _mm256_zeroupper();
 #endif
 }

@@ -24,9 +24,13 @@ struct CpuPlan {
 using CpuEvaluate = void(const CpuPlan& plan, const EnginePage& page, int first, int last, void* workspace);
 
 // Only a build that asks for float has kernels for it.
-#define MADBRIDGE_DECLARE_TARGET(name) \
-  namespace name { CpuEvaluate evaluate; } \
-  namespace name##_float { __attribute__((weak)) CpuEvaluate evaluate; }
+#define MADBRIDGE_DECLARE_TARGET(name)          \
+  namespace name {                              \
+  CpuEvaluate evaluate;                         \
+  }                                             \
+  namespace name##_float {                      \
+    __attribute__((weak)) CpuEvaluate evaluate; \
+  }
 
 MADBRIDGE_DECLARE_TARGET(avx512)
 MADBRIDGE_DECLARE_TARGET(avx2)

@@ -32,9 +32,9 @@ MADBRIDGE_KERNEL Real splat(double x) { return x - Real{}; }
 #define MADBRIDGE_FUSED(name, suffix, unfused) unfused
 #endif
 
-#define MADBRIDGE_FUSED_OPERATIONS(Type, suffix) \
-  MADBRIDGE_KERNEL Type mulAdd(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmadd, suffix, a * b + c); } \
-  MADBRIDGE_KERNEL Type mulSub(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmsub, suffix, a * b - c); } \
+#define MADBRIDGE_FUSED_OPERATIONS(Type, suffix)                                                                 \
+  MADBRIDGE_KERNEL Type mulAdd(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmadd, suffix, a * b + c); }     \
+  MADBRIDGE_KERNEL Type mulSub(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fmsub, suffix, a * b - c); }     \
   MADBRIDGE_KERNEL Type negMulAdd(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fnmadd, suffix, c - a * b); } \
   MADBRIDGE_KERNEL Type negMulSub(Type a, Type b, Type c) { return MADBRIDGE_FUSED(fnmsub, suffix, -c - a * b); }
 

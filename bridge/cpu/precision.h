@@ -36,8 +36,12 @@ struct WorkSlots {
   Reference operator[](long slot) const { return {first + halves * slot}; }
 };
 
-MADBRIDGE_KERNEL void bind(DoubleSlots& slots, char* address, int half) { slots.first = reinterpret_cast<Real*>(address) + half; }
-MADBRIDGE_KERNEL void bind(WorkSlots& slots, char* address, int half) { slots.first = reinterpret_cast<HalfWork*>(address) + half; }
+MADBRIDGE_KERNEL void bind(DoubleSlots& slots, char* address, int half) {
+  slots.first = reinterpret_cast<Real*>(address) + half;
+}
+MADBRIDGE_KERNEL void bind(WorkSlots& slots, char* address, int half) {
+  slots.first = reinterpret_cast<HalfWork*>(address) + half;
+}
 
 #else
 
@@ -50,7 +54,9 @@ using WorkSlots = Real*;
 #endif
 
 template <class Slot>
-MADBRIDGE_KERNEL void bind(Slot*& slots, char* address, int /*half*/) { slots = reinterpret_cast<Slot*>(address); }
+MADBRIDGE_KERNEL void bind(Slot*& slots, char* address, int /*half*/) {
+  slots = reinterpret_cast<Slot*>(address);
+}
 
 MADBRIDGE_KERNEL Work splatWork(WorkScalar x) { return x - Work{}; }
 

@@ -42,7 +42,9 @@ struct Loops {
 
   [[gnu::always_inline]] static inline double dots(Workspace& memory) {
     for (const auto& task : memory.arguments) {
-      const auto current = [&](int position) -> Vector* { return reinterpret_cast<Vector*>(memory.slots) + std::size_t{slotsPerCurrent} * task[position]; };
+      const auto current = [&](int position) -> Vector* {
+        return reinterpret_cast<Vector*>(memory.slots) + std::size_t{slotsPerCurrent} * task[position];
+      };
 #pragma GCC unroll 4
       for (std::size_t pair = 0; pair < 4; ++pair) {
         const Vector *a = current(1 + pair % 2), *b = current(3 + pair / 2);
@@ -59,12 +61,18 @@ struct Loops {
     return 4. * 4 * slotsPerCurrent * lanes * tasks;
   }
 
-  [[gnu::always_inline]] static inline double run(Workspace& memory, bool inRegisters) { return inRegisters ? peak(memory) : dots(memory); }
+  [[gnu::always_inline]] static inline double run(Workspace& memory, bool inRegisters) {
+    return inRegisters ? peak(memory) : dots(memory);
+  }
 };
 
 #ifdef __x86_64__
-[[gnu::target("avx512f,fma")]] double runAvx512(Workspace& memory, bool inRegisters) { return Loops<8>::run(memory, inRegisters); }
-[[gnu::target("avx2,fma")]] double runAvx2(Workspace& memory, bool inRegisters) { return Loops<4>::run(memory, inRegisters); }
+[[gnu::target("avx512f,fma")]] double runAvx512(Workspace& memory, bool inRegisters) {
+  return Loops<8>::run(memory, inRegisters);
+}
+[[gnu::target("avx2,fma")]] double runAvx2(Workspace& memory, bool inRegisters) {
+  return Loops<4>::run(memory, inRegisters);
+}
 #endif
 
 double run(Backend backend, Workspace& memory, bool inRegisters) {

@@ -1,16 +1,19 @@
 // Linked in place of the CUDA back end.
-#include <stdexcept>
-
+#include "bridge/cuda/gpus.h"
 #include "bridge/engine.h"
 
 namespace madbridge {
+namespace {
 
-std::optional<std::string> cudaObstacle(const Settings& /*settings*/) {
-  return "this executable was built without CUDA; use gmadevent, or run madbridge attach --cuda yes";
+[[noreturn]] void refuse() {
+  throw std::runtime_error("this executable was built without CUDA; use gmadevent, or run madbridge attach --cuda yes");
 }
 
-std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& /*selection*/, const Settings& settings) {
-  throw std::runtime_error(cudaObstacle(settings).value_or(""));
-}
+}  // namespace
+
+std::vector<std::string> visibleGpus() { refuse(); }
+void startGpu(int /*device*/) { refuse(); }
+std::pmr::memory_resource* pinnedMemory() { refuse(); }
+std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& /*selection*/, int /*device*/, int /*page*/) { refuse(); }
 
 }  // namespace madbridge

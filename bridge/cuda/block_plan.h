@@ -1,22 +1,28 @@
 #pragma once
 
-#include "bridge/plan.h"
+#include "bridge/selection.h"
 
 namespace madbridge {
 
-/// How a block of GPU threads runs a selection. Working this out needs no GPU. See StepHeader for the streams.
+/// What a plan needs to know of a GPU.
+struct GpuLimits {
+  int multiprocessors = 0, sharedBytesPerBlock = 0;
+  /// As many as the kernel's registers allow in a block.
+  int warps = 0;
+};
+
+/// How a block of GPU threads runs a selection. Working this out needs no GPU. See steps.h for the streams.
 struct BlockPlan {
-  BlockPlan(const TaskSelection& selection, std::size_t sharedBytesPerBlock);
+  /// It is the plan that should finish a page of that size soonest. Throws OutOfGpuMemory if there is none.
+  BlockPlan(const TaskSelection& selection, const GpuLimits& limits, int page);
 
-  std::size_t workspaceBytes() const { return sizeof(double) * plan.slots * eventsPerBlock; }
-
-  bool sharedWorkspace = true;
-  int eventsPerBlock = 0;
-  Plan plan;
+  int eventsPerBlock = 0, warps = 0;
+  /// The slots from one event's shared memory to the next's, and those of main memory that a block needs.
+  int eventPitch = 0, spilledSlots = 0;
+  std::array<InputPlace, inputCount> inputs;
+  /// The slots of TaskSelection::outputs().
+  std::vector<int> outputs;
   std::vector<std::uint32_t> streams, streamStarts;
-
- private:
-  Plan fit(const TaskSelection& selection, std::size_t sharedBytesPerBlock);
 };
 
 }  // namespace madbridge

@@ -1,119 +1,114 @@
 #include "bridge/engine.h"
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <cstring>
-#include <stdexcept>
 
 #include "bridge/cuda/block_plan.h"
 #include "bridge/cuda/kernels.h"
+#include "bridge/cuda/runtime.h"
 
 namespace madbridge {
 namespace {
 
-void check(cudaError_t status, const char* action) {
-  if (status != cudaSuccess)
-    throw std::runtime_error(std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(status));
-}
-
-template <auto release>
-struct Release {
-  void operator()(auto* resource) const { release(resource); }
-};
-using DeviceMemory = std::unique_ptr<void, Release<cudaFree>>;
-using PinnedMemory = std::unique_ptr<void, Release<cudaFreeHost>>;
-using Stream = std::unique_ptr<CUstream_st, Release<cudaStreamDestroy>>;
-
-DeviceMemory allocate(std::size_t bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), "allocate device memory");
-  return DeviceMemory(memory);
-}
-
 /// Waits for the copy to land, since the streams that read it do not wait for the default stream.
 template <class Element>
-void upload(const std::vector<Element>& values, void* device) {
-  check(cudaMemcpy(device, values.data(), values.size() * sizeof(Element), cudaMemcpyHostToDevice),
-        "copy to the device");
+void upload(const std::vector<Element>& values, const Element* device) {
+  check(
+      cudaMemcpy(const_cast<Element*>(device), values.data(), values.size() * sizeof(Element), cudaMemcpyHostToDevice),
+      "copy to the device");
   check(cudaStreamSynchronize(nullptr), "copy to the device");
 }
 
-int attribute(cudaDeviceAttr which, int device) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, device), "query the device");
-  return value;
+bool isPinned(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, memory), "look up an address");
+  return attributes.type == cudaMemoryTypeHost && attributes.devicePointer == memory;
 }
 
-/// Calls visit(array of `a`, the same array of `b`, its bytes for one event). Inputs are the arrays of const.
+/// Calls visit(array of `a`, the same array of `b`, its bytes for one event) for those that the plan uses. Inputs are
+/// the arrays of const.
 template <class Page>
 void forEachArray(const CudaPlan& plan, Page& a, EnginePage& b, const auto& visit) {
-  for (int i = 0; i < inputCount; ++i) {
-    if (i != channelInput) visit(a.inputs[i], b.inputs[i], plan.inputs[i].slots * sizeof(double));
-  }
-  visit(a.channels, b.channels, plan.inputs[channelInput].slots * sizeof(int));
-  visit(a.matrixElements, b.matrixElements, sizeof(double));
-  visit(a.weights, b.weights, sizeof(double));
-  visit(a.choices, b.choices, sizeof(int));
-  visit(a.flags, b.flags, sizeof(std::uint8_t));
-  visit(a.jamp2, b.jamp2, plan.flowCount * sizeof(double));
-  visit(a.shares, b.shares, plan.shareCount * sizeof(double));
+  const auto ifUsed = [&](auto& ofA, auto& ofB, std::size_t width) {
+    if (width > 0) visit(ofA, ofB, width * sizeof *ofA);
+  };
+  for (int i = 0; i < inputCount; ++i) ifUsed(a.inputs[i], b.inputs[i], i == channelInput ? 0 : plan.inputs[i].slots);
+  ifUsed(a.channels, b.channels, plan.inputs[channelInput].slots);
+  ifUsed(a.matrixElements, b.matrixElements, 1);
+  ifUsed(a.weights, b.weights, 1);
+  ifUsed(a.choices, b.choices, 1);
+  ifUsed(a.flags, b.flags, 1);
+  ifUsed(a.jamp2, b.jamp2, plan.flowCount);
+  ifUsed(a.shares, b.shares, plan.shareCount);
 }
 
-/// Splits a page into parts, so that the host copies one while the GPU works on another. The GPU reads and writes the
-/// parts in pinned host memory.
+/// The GPU reads and writes a page in pinned host memory. Any other page is copied there in parts, so that the host
+/// copies one while the GPU works on another.
 class CudaEngine : public Engine {
  public:
-  CudaEngine(const TaskSelection& selection, const Settings& settings) : device_(settings.device.value_or(0)) {
-    check(cudaSetDevice(device_), "start the device");
-    const int sharedLimit = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device_);
-    const BlockPlan block(selection, sharedLimit);
-    kernel_ = cudaKernel(block.sharedWorkspace);
-    sharedBytes_ = block.sharedWorkspace ? block.workspaceBytes() : 0;
-    if (block.sharedWorkspace)
-      check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit),
-            "load the kernels");
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_, kernel_, threadsPerBlock, sharedBytes_),
+  CudaEngine(const TaskSelection& selection, int device, int page)
+      : device_(device), kernel_(selection.inFloat() ? cuda_float::kernel() : cuda::kernel()) {
+    startGpu(device);
+    cudaFuncAttributes function{};
+    check(cudaFuncGetAttributes(&function, kernel_), "load the kernels");
+    const GpuLimits limits{attribute(cudaDevAttrMultiProcessorCount, device),
+                           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+                           std::min(mostWarps, function.maxThreadsPerBlock / warpLanes)};
+    const BlockPlan block(selection, limits, page);
+    const std::size_t slotBytes = sizeof(double) / selection.slotsPerDouble();
+    threads_ = block.warps * warpLanes;
+    sharedBytes_ = slotBytes * block.eventPitch * block.eventsPerBlock;
+    check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, limits.sharedBytesPerBlock),
           "load the kernels");
-    blocks_ *= attribute(cudaDevAttrMultiProcessorCount, device_);
-    blocks_ = std::min(blocks_, (settings.page + block.eventsPerBlock - 1) / block.eventsPerBlock);
+    blocks_ = std::min(limits.multiprocessors, (page + block.eventsPerBlock - 1) / block.eventsPerBlock);
 
-    const Plan& plan = block.plan;
+    const std::vector<double>& uniforms = selection.schedule().uniforms;
     plan_ = {keep(block.streams),
              keep(block.streamStarts),
              {},
-             keep(plan.outputs),
-             plan.flowCount,
-             static_cast<int>(plan.outputs.size()) - FirstFlowOutput - plan.flowCount,
-             keep(selection.schedule().uniforms),
+             keep(block.outputs),
+             selection.flowCount(),
+             selection.shareCount(),
+             {keep(uniforms), keep(std::vector<float>(uniforms.size()))},
              block.eventsPerBlock,
-             plan.slots,
+             block.eventPitch,
+             block.spilledSlots,
              nullptr};
-    std::ranges::copy(plan.inputs, plan_.inputs);
-    if (!block.sharedWorkspace) {
+    std::ranges::copy(block.inputs, plan_.inputs);
+    if (block.spilledSlots > 0) {
+      const std::size_t blockBytes = slotBytes * block.spilledSlots;
       std::size_t free = 0, total = 0;
       check(cudaMemGetInfo(&free, &total), "query the device's memory");
-      blocks_ = static_cast<int>(
-          std::clamp<std::size_t>(free / 4 / block.workspaceBytes(), 1, blocks_));  // other jobs share the card
-      plan_.workspace = static_cast<double*>(tables_.emplace_back(allocate(blocks_ * block.workspaceBytes())).get());
+      blocks_ =
+          static_cast<int>(std::clamp<std::size_t>(free / 4 / blockBytes, 1, blocks_));  // other jobs share the card
+      plan_.spills = static_cast<char*>(tables_.emplace_back(allocateOnDevice(blocks_ * blockBytes)).get());
     }
     const int eventsPerWave = blocks_ * block.eventsPerBlock;
     constexpr int leastPart = 2048;
-    partSize_ = std::min(settings.page, (leastPart + eventsPerWave - 1) / eventsPerWave * eventsPerWave);
-    // Launches that share the workspace must not overlap.
-    parts_.resize(settings.page > partSize_ && block.sharedWorkspace ? 3 : 1);
-    for (Part& part : parts_) prepare(part);
+    partSize_ = std::min(page, (leastPart + eventsPerWave - 1) / eventsPerWave * eventsPerWave);
+    // Launches that share the spills' memory must not overlap.
+    parts_.resize(page > partSize_ && block.spilledSlots == 0 ? 3 : 1);
+    for (Part& part : parts_) part.stream = makeStream();
   }
 
   void run(const EnginePage& page, const std::vector<double>& uniforms) override {
-    check(cudaSetDevice(device_), "select the device");
-    if (uniforms != uniforms_) upload(uniforms_ = uniforms, const_cast<double*>(plan_.uniforms));
+    startGpu(device_);
+    if (uniforms != uniforms_) {
+      upload(uniforms_ = uniforms, plan_.uniforms.doubles);
+      upload(std::vector<float>(uniforms.begin(), uniforms.end()), plan_.uniforms.floats);
+    }
+    if (isInPinnedMemory(page)) {
+      launch(page, parts_[0].stream);
+      check(cudaStreamSynchronize(parts_[0].stream.get()), "run the kernels");
+      return;
+    }
     for (Part& part : parts_) part.staged.count = 0;  // an earlier call may have failed half-way
     std::size_t turn = 0;
     for (int first = 0; first < page.count; first += partSize_) {
       Part& part = parts_[turn++ % parts_.size()];
       collect(part, page);
-      launch(part, page, first);
+      stage(part, page, first);
+      launch(part.staged, part.stream);
     }
     for (std::size_t i = 0; i < parts_.size(); ++i) collect(parts_[turn++ % parts_.size()], page);
   }
@@ -128,61 +123,64 @@ class CudaEngine : public Engine {
 
   template <class Element>
   const Element* keep(const std::vector<Element>& values) {
-    void* device = tables_.emplace_back(allocate(values.size() * sizeof(Element))).get();
+    const auto* device =
+        static_cast<const Element*>(tables_.emplace_back(allocateOnDevice(values.size() * sizeof(Element))).get());
     upload(values, device);
-    return static_cast<const Element*>(device);
+    return device;
   }
 
-  void prepare(Part& part) const {
+  bool isInPinnedMemory(EnginePage page) const {
+    bool pinned = true;
+    forEachArray(plan_, page, page,
+                 [&](const void* array, const void*, std::size_t) { pinned = pinned && isPinned(array); });
+    return pinned;
+  }
+
+  void launch(EnginePage page, const Stream& stream) {
+    const int blocks = std::min(blocks_, (page.count + plan_.eventsPerBlock - 1) / plan_.eventsPerBlock);
+    std::array<void*, 2> arguments{&plan_, &page};
+    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threads_), arguments.data(), sharedBytes_, stream.get()),
+          "launch the kernels");
+  }
+
+  void allocate(Part& part) const {
     const auto rounded = [&](std::size_t eventBytes) { return (eventBytes * partSize_ + 255) / 256 * 256; };
     std::size_t bytes = 0;
     forEachArray(plan_, part.staged, part.staged,
                  [&](auto*, auto*, std::size_t eventBytes) { bytes += rounded(eventBytes); });
-    void* memory = nullptr;
-    check(cudaMallocHost(&memory, bytes), "allocate pinned memory");
-    part.memory.reset(memory);
+    part.memory = allocatePinned(bytes);
+    void* memory = part.memory.get();
     forEachArray(plan_, part.staged, part.staged,
                  [&]<class Element>(Element*, Element*& array, std::size_t eventBytes) {
                    array = static_cast<Element*>(memory);
                    memory = static_cast<char*>(memory) + rounded(eventBytes);
                  });
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-    part.stream.reset(stream);
   }
 
-  void launch(Part& part, const EnginePage& page, int first) {
+  void stage(Part& part, const EnginePage& page, int first) const {
+    if (!part.memory) allocate(part);
     part.first = first;
     part.staged.count = std::min(partSize_, page.count - first);
     forEachArray(plan_, page, part.staged, [&]<class Element>(Element* whole, Element* staged, std::size_t eventBytes) {
-      if constexpr (std::is_const_v<Element>) {
-        if (eventBytes > 0)
-          std::memcpy(const_cast<std::remove_const_t<Element>*>(staged),
-                      whole + part.first * eventBytes / sizeof(Element), part.staged.count * eventBytes);
-      }
+      if constexpr (std::is_const_v<Element>)
+        std::memcpy(const_cast<std::remove_const_t<Element>*>(staged),
+                    whole + part.first * eventBytes / sizeof(Element), part.staged.count * eventBytes);
     });
-    const int blocks = std::min(blocks_, (part.staged.count + plan_.eventsPerBlock - 1) / plan_.eventsPerBlock);
-    std::array<void*, 2> arguments{&plan_, &part.staged};
-    check(cudaLaunchKernel(kernel_, dim3(blocks), dim3(threadsPerBlock), arguments.data(), sharedBytes_,
-                           part.stream.get()),
-          "launch the kernels");
   }
 
-  void collect(Part& part, const EnginePage& page) {
+  void collect(Part& part, const EnginePage& page) const {
     if (part.staged.count == 0) return;
     check(cudaStreamSynchronize(part.stream.get()), "run the kernels");
     forEachArray(plan_, page, part.staged, [&]<class Element>(Element* whole, Element* staged, std::size_t eventBytes) {
-      if constexpr (!std::is_const_v<Element>) {
-        if (eventBytes > 0)
-          std::memcpy(whole + part.first * eventBytes / sizeof(Element), staged, part.staged.count * eventBytes);
-      }
+      if constexpr (!std::is_const_v<Element>)
+        std::memcpy(whole + part.first * eventBytes / sizeof(Element), staged, part.staged.count * eventBytes);
     });
     part.staged.count = 0;
   }
 
   int device_;
-  const void* kernel_ = nullptr;
-  int blocks_ = 0, partSize_ = 0;
+  const void* kernel_;
+  int blocks_ = 0, threads_ = 0, partSize_ = 0;
   std::size_t sharedBytes_ = 0;
   std::vector<DeviceMemory> tables_;
   CudaPlan plan_{};
@@ -192,18 +190,8 @@ class CudaEngine : public Engine {
 
 }  // namespace
 
-std::optional<std::string> cudaObstacle(const Settings& settings) {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    return std::string("no GPU can be used (") + cudaGetErrorString(status) + ")";
-  }
-  if (settings.device.value_or(0) < count) return std::nullopt;
-  return "MADBRIDGE_DEVICE=" + std::to_string(settings.device.value_or(0)) + " names no GPU; the number visible is " +
-         std::to_string(count);
-}
-
-std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& selection, const Settings& settings) {
-  return std::make_unique<CudaEngine>(selection, settings);
+std::unique_ptr<Engine> makeCudaEngine(const TaskSelection& selection, int device, int page) {
+  return std::make_unique<CudaEngine>(selection, device, page);
 }
 
 }  // namespace madbridge

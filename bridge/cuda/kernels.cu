@@ -1,35 +1,17 @@
-// Compiled with a directory's generated kernels.
-#include <cmath>
+// Compiled once for each precision, with a directory's generated kernels.
+#include <cuda_pipeline_primitives.h>
+
 #include <utility>
 
 #include "bridge/cuda/kernels.h"
+#include "bridge/cuda/precision.h"
 
-namespace madbridge {
+namespace madbridge::MADBRIDGE_TARGET {
 namespace {
-
-#define MADBRIDGE_KERNEL __device__ __forceinline__
-
-using Scalar = double;
-using Real = double;
-
-MADBRIDGE_KERNEL Real splat(double x) { return x; }
-MADBRIDGE_KERNEL Real mulAdd(Real a, Real b, Real c) { return fma(a, b, c); }
-MADBRIDGE_KERNEL Real mulSub(Real a, Real b, Real c) { return fma(a, b, -c); }
-MADBRIDGE_KERNEL Real negMulAdd(Real a, Real b, Real c) { return fma(-a, b, c); }
-MADBRIDGE_KERNEL Real negMulSub(Real a, Real b, Real c) { return fma(-a, b, -c); }
-MADBRIDGE_KERNEL Real squareRoot(Real x) { return sqrt(x); }
-MADBRIDGE_KERNEL Real absolute(Real x) { return fabs(x); }
-MADBRIDGE_KERNEL Real withSignOf(Real x, Real sign) { return copysign(x, sign); }
-MADBRIDGE_KERNEL Real exponential(Real x) { return x == 0 ? 1 : exp(x); }
-MADBRIDGE_KERNEL Real logarithm(Real x) { return log(x); }
-MADBRIDGE_KERNEL Real sine(Real x) { return sin(x); }
-MADBRIDGE_KERNEL Real cosine(Real x) { return cos(x); }
-MADBRIDGE_KERNEL Real angle(Real y, Real x) { return atan2(y, x); }
-MADBRIDGE_KERNEL Real power(Real x, Real y) { return pow(x, y); }
 
 #include "generated_kernels.h"
 
-extern __shared__ Real sharedSlots[];
+extern __shared__ Work sharedSlots[];
 
 /// The streams are read once a pass and are too long for the L1 cache, which is left to the uniforms.
 MADBRIDGE_KERNEL void loadQuad(const uint4* address, std::uint32_t* words) {
@@ -55,84 +37,145 @@ struct EarlyWords {
   }
 };
 
+/// A thread's view of its event.
+struct Memory {
+  char *shared, *spills;
+  Uniforms uniforms;
+
+  MADBRIDGE_KERNEL Work* slots(std::uint32_t bytes) const { return reinterpret_cast<Work*>(shared + bytes); }
+  MADBRIDGE_KERNEL Work* spilled(std::uint32_t bytes) const { return reinterpret_cast<Work*>(spills + bytes); }
+};
+
+/// Becomes a pointer into the uniforms of the kernel's precision.
+struct UniformOperand {
+  const Uniforms& uniforms;
+  std::uint32_t index;
+
+  template <class Number>
+  MADBRIDGE_KERNEL const Number* in(const Number* table) const {
+    __builtin_assume(__isGlobal(table));
+    return table + index;
+  }
+  MADBRIDGE_KERNEL operator const double*() const { return in(uniforms.doubles); }
+  MADBRIDGE_KERNEL operator const float*() const { return in(uniforms.floats); }
+};
+
 template <auto kernel, int... slot, int... uniform>
-MADBRIDGE_KERNEL void runTask(const EarlyWords& early, const uint4* nextStep, int tasksPerWarp, char* memory,
-                              const char* uniforms, std::integer_sequence<int, slot...>,
-                              std::integer_sequence<int, uniform...>) {
+MADBRIDGE_KERNEL void runTask(const EarlyWords& early, const uint4* nextStep, int tasksPerWarp, const Memory& memory,
+                              std::integer_sequence<int, slot...>, std::integer_sequence<int, uniform...>) {
   constexpr int quads = (sizeof...(slot) + sizeof...(uniform) + 1 + wordsPerQuad) / wordsPerQuad;
   std::uint32_t words[(quads + earlyQuads) * wordsPerQuad];
-  memcpy(words, early.words, sizeof early.words);
+#pragma unroll
+  for (int i = 0; i < earlyQuads * wordsPerQuad; ++i) words[i] = early.words[i];
 #pragma unroll
   for (int i = earlyQuads; i < quads; ++i) loadQuad(nextStep + (i - quads) * tasksPerWarp, words + i * wordsPerQuad);
-  kernel(reinterpret_cast<Real*>(memory + words[1]), reinterpret_cast<const Real*>(memory + words[2 + slot])...,
-         reinterpret_cast<const Scalar*>(uniforms + words[2 + sizeof...(slot) + uniform])...);
+  kernel(memory.slots(words[1]), memory.slots(words[2 + slot])...,
+         UniformOperand{memory.uniforms, words[2 + sizeof...(slot) + uniform]}...);
 }
 
-#define MADBRIDGE_STEP_CASE(index, name, slots, uniformCount)                                                        \
-  case (index) + 1:                                                                                                  \
-    runTask<name<rowLength>>(step, stream, tasksPerWarp, memory, uniforms, std::make_integer_sequence<int, slots>(), \
-                             std::make_integer_sequence<int, uniformCount>());                                       \
+MADBRIDGE_KERNEL void spill(Work* __restrict__ to, const Work* from, int slots) {
+#pragma unroll 8
+  for (int slot = 0; slot < slots; ++slot) to[slot * warpLanes] = from[slot * slotStride];
+}
+
+MADBRIDGE_KERNEL void fill(Work* to, const Work* from, int slots) {
+#pragma unroll 4
+  for (int slot = 0; slot < slots; ++slot)
+    __pipeline_memcpy_async(to + slot * slotStride, from + slot * warpLanes, sizeof(Work));
+  __pipeline_commit();
+}
+
+#define MADBRIDGE_STEP_CASE(index, name, slots, uniformCount)                                               \
+  case FirstKernel + (index):                                                                               \
+    runTask<name<slotStride>>(step, stream, tasksPerWarp, memory, std::make_integer_sequence<int, slots>(), \
+                              std::make_integer_sequence<int, uniformCount>());                             \
     break;
 
-MADBRIDGE_KERNEL void runStream(const uint4* stream, int tasksPerWarp, char* memory,
-                                const char* __restrict__ uniforms) {
+MADBRIDGE_KERNEL void runStream(const uint4* stream, int tasksPerWarp, const Memory& memory) {
   for (EarlyWords next(stream, tasksPerWarp);;) {
     const EarlyWords step = next;
-    const std::uint32_t quads = field(step.words[0], 0, 8), kernel = field(step.words[0], stepKernelShift, 16);
+    const std::uint32_t quads = field(step.words[0], 0, 8), action = field(step.words[0], stepActionShift, 16);
     std::uint32_t barriers = field(step.words[0], stepBarriersShift, 8);
     next = EarlyWords(stream += quads * tasksPerWarp, tasksPerWarp);
 #pragma unroll 1
-    for (; barriers > 0; --barriers) __syncthreads();
+    for (; barriers > 0; --barriers) {
+      __pipeline_wait_prior(0);
+      __syncthreads();
+    }
     if (quads == 0) return;
-    switch (kernel) {
+    switch (action) {
       MADBRIDGE_EACH_KERNEL(MADBRIDGE_STEP_CASE)
-      case 0: break;
+      case Spill: spill(memory.spilled(step.words[1]), memory.slots(step.words[2]), step.words[3]); break;
+      case Fill: fill(memory.slots(step.words[1]), memory.spilled(step.words[2]), step.words[3]); break;
+      case Idle: break;
       default: __builtin_unreachable();
     }
     __syncwarp();
   }
 }
 
-template <bool shared>
-__global__ void __launch_bounds__(threadsPerBlock) evaluate(const CudaPlan plan, const EnginePage page) {
-  const int perBlock = plan.eventsPerBlock, thread = static_cast<int>(threadIdx.x);
-  constexpr int threads = threadsPerBlock;
-  Real* const blockMemory =
-      shared ? sharedSlots : plan.workspace + static_cast<std::size_t>(blockIdx.x) * plan.slots * perBlock;
-  const auto slot = [&](int event, int index) -> Real& { return blockMemory[index * perBlock + event]; };
-  if (thread < perBlock) slot(thread, 0) = 0;
+/// One number of the inputs of a block's events, which are counted input by input and then event by event.
+struct InputNumber {
+  int input = -1, event = 0, column = 0;
+
+  MADBRIDGE_KERNEL InputNumber(const CudaPlan& plan, int index) {
+#pragma unroll
+    for (int i = 0; i < 6; ++i) {
+      const int width = plan.inputs[i].slots;
+      if (index >= 0 && index < width * plan.eventsPerBlock) {
+        input = i;
+        event = index / width;
+        column = index % width;
+      }
+      index -= width * plan.eventsPerBlock;
+    }
+  }
+
+  /// Events past the last repeat it.
+  MADBRIDGE_KERNEL double read(const CudaPlan& plan, const EnginePage& page, long first) const {
+    const long row = min(first + event, page.count - 1L);
+    if (input < 0 || first >= page.count) return 0;
+    return input == channelInput ? page.channels[row] : page.inputs[input][row * plan.inputs[input].slots + column];
+  }
+
+  MADBRIDGE_KERNEL void store(const CudaPlan& plan, double value) const {
+    if (input >= 0)
+      DoubleSlots(sharedSlots + event * plan.eventPitch + plan.inputs[input].firstSlot)[column * slotStride] = value;
+  }
+};
+
+__global__ void evaluate(const __grid_constant__ CudaPlan plan, const __grid_constant__ EnginePage page) {
+  const int perBlock = plan.eventsPerBlock, thread = static_cast<int>(threadIdx.x),
+            threads = static_cast<int>(blockDim.x);
+  const auto doubleAt = [&](int event, int slot) -> decltype(auto) {
+    return DoubleSlots(sharedSlots + event * plan.eventPitch + slot)[0];
+  };
+  if (thread < perBlock) doubleAt(thread, 0) = 0;
   const uint4* const stream = reinterpret_cast<const uint4*>(plan.streams + plan.streamStarts[thread / warpLanes]) +
                               thread % warpLanes / perBlock;
-  char* const ownMemory = reinterpret_cast<char*>(&slot(thread % perBlock, 0));
+  const int ownEvent = thread % perBlock;
+  const Memory memory{
+      reinterpret_cast<char*>(sharedSlots + ownEvent * plan.eventPitch),
+      plan.spills + sizeof(Work) * (static_cast<std::size_t>(blockIdx.x) * plan.spilledSlots + ownEvent),
+      plan.uniforms};
+  const long stride = static_cast<long>(gridDim.x) * perBlock;
+  long first = static_cast<long>(blockIdx.x) * perBlock;
+  // The page is in the host's memory, so each thread asks for a number of the next events before it needs it.
+  for (double early = InputNumber(plan, thread).read(plan, page, first); first < page.count; first += stride) {
+    for (int index = thread;; index += threads) {
+      const InputNumber number(plan, index);
+      if (number.input < 0) break;
+      number.store(plan, index == thread ? early : number.read(plan, page, first));
+    }
+    early = InputNumber(plan, thread).read(plan, page, first + stride);
+    runStream(stream, warpLanes / perBlock, memory);
 
-  for (long first = static_cast<long>(blockIdx.x) * perBlock; first < page.count;
-       first += static_cast<long>(gridDim.x) * perBlock) {
     const int events = min(perBlock, static_cast<int>(page.count - first));
-    // Each input goes to other warps, so that their reads from the host overlap. Events past the last repeat it.
-#pragma unroll
-    for (int input = 0; input < 6; ++input) {
-      const InputPlace place = plan.inputs[input];
-      for (int i = (thread + threads - input * (threads / 4) % threads) % threads; i < perBlock * place.slots;
-           i += threads) {
-        const long event = first + min(i / place.slots, events - 1);
-        const int column = i % place.slots;
-        slot(i / place.slots, place.firstSlot + column * (rowLength / perBlock)) =
-            input == channelInput ? page.channels[event] : page.inputs[input][event * place.slots + column];
-      }
-    }
-    runStream(stream, warpLanes / perBlock, ownMemory, reinterpret_cast<const char*>(plan.uniforms));
-
-    if (thread < events) {
-      const auto result = [&](Output output) { return slot(thread, plan.outputs[output]); };
-      page.matrixElements[first + thread] = result(MatrixElementOutput);
-      page.weights[first + thread] = result(WeightOutput);
-      page.choices[first + thread] = static_cast<int>(result(ChoiceOutput));
-      page.flags[first + thread] =
-          (result(ImpreciseOutput) != 0 ? ImpreciseWeight : 0) | (result(MismatchOutput) != 0 ? CouplingMismatch : 0);
-    }
+    if (const int event = threads - 1 - thread; event < events)
+      storeResults(page, first + event, [&](Output output) -> Real { return doubleAt(event, plan.outputs[output]); });
     const auto scatter = [&](const int* slots, int columns, double* rows) {
       for (int i = thread; i < events * columns; i += threads)
-        rows[first * columns + i] = slot(i / columns, slots[i % columns]);
+        rows[first * columns + i] = doubleAt(i / columns, slots[i % columns]);
     };
     scatter(plan.outputs + FirstFlowOutput, plan.flowCount, page.jamp2);
     scatter(plan.outputs + FirstFlowOutput + plan.flowCount, plan.shareCount, page.shares);
@@ -142,9 +185,6 @@ __global__ void __launch_bounds__(threadsPerBlock) evaluate(const CudaPlan plan,
 
 }  // namespace
 
-const void* cudaKernel(bool sharedWorkspace) {
-  return sharedWorkspace ? reinterpret_cast<const void*>(evaluate<true>)
-                         : reinterpret_cast<const void*>(evaluate<false>);
-}
+const void* kernel() { return reinterpret_cast<const void*>(evaluate); }
 
-}  // namespace madbridge
+}  // namespace madbridge::MADBRIDGE_TARGET

@@ -5,22 +5,27 @@
 
 namespace madbridge {
 
-/// All pointers are to memory that the device can read.
+/// A BlockPlan, in memory that the device can read.
 struct CudaPlan {
   const std::uint32_t* streams;
   const std::uint32_t* streamStarts;
   InputPlace inputs[6];
   const int* outputs;
   int flowCount, shareCount;
-  const double* uniforms;
-  /// A power of two, up to rowLength.
+  Uniforms uniforms;
+  /// A power of two, up to warpLanes.
   int eventsPerBlock;
-  int slots;
-  /// Null if the working memory is the block's shared memory.
-  double* workspace;
+  int eventPitch, spilledSlots;
+  char* spills;
 };
 
-/// The function to launch with the arguments (CudaPlan, EnginePage).
-const void* cudaKernel(bool sharedWorkspace);
+// Each gives the function to launch with the arguments (CudaPlan, EnginePage). Only a build that asks for float has
+// both.
+namespace cuda {
+const void* kernel();
+}
+namespace cuda_float {
+__attribute__((weak)) const void* kernel();
+}
 
 }  // namespace madbridge

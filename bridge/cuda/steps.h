@@ -2,18 +2,18 @@
 
 #include <cstdint>
 
-/// A block of GPU threads works on a few events at a time. A warp's threads run one kernel, for several tasks and
-/// events, and the warps share the tasks of a level between them.
+/// A block of GPU threads works on a few events at a time, in shared memory. A warp's threads run one kernel, for
+/// several tasks and events, and the warps share the tasks of a level between them.
 ///
 /// Each warp reads its work from a stream of steps. For each place in the warp, a step has a header word and then the
 /// task's arguments, in whole quads of words. The first quads of all places come first, then the second, and so on.
 namespace madbridge {
 
-constexpr int warpLanes = 32, warpsPerBlock = 20, threadsPerBlock = warpLanes * warpsPerBlock;
+constexpr int warpLanes = 32, mostWarps = 16;
 
-/// A row of working memory has a double for each bank of shared memory: the block's events side by side, for as many
-/// columns as fit. A value's slots are in successive rows.
-constexpr int rowLength = 16;
+/// The distance between a value's slots. Being odd, it puts them in different banks, and values of any size interleave
+/// with no padding.
+constexpr int slotStride = 17;
 
 /// What one instruction loads.
 constexpr int wordsPerQuad = 4;
@@ -25,7 +25,11 @@ constexpr int earlyQuads = 3;
 constexpr unsigned stepFieldMask = 0xFF;
 /// The next byte is the number of levels that end before the step.
 constexpr unsigned stepBarriersShift = 8;
-/// The rest is 1 more than the kernel's index, or 0 for a place with no task.
-constexpr unsigned stepKernelShift = 16;
+/// The rest is an action.
+constexpr unsigned stepActionShift = 16;
+
+/// A spill's arguments are a place in main memory, a value and its number of slots. A fill's are the value, the place
+/// and the number. In main memory, the slots are `warpLanes` apart.
+enum StepAction : int { Idle, Spill, Fill, FirstKernel };
 
 }  // namespace madbridge

@@ -67,7 +67,8 @@ class Lowering {
     const std::size_t chains = std::max<std::size_t>(1, std::min(terms.size() / shortChain, chainsInFlight / outputs_));
     Use total;
     for (std::size_t chain = 0; chain < chains; ++chain) {
-      const Use part = lowerChain(std::span(terms.begin() + chain * terms.size() / chains, terms.begin() + (chain + 1) * terms.size() / chains));
+      const Use part = lowerChain(std::span(terms.begin() + chain * terms.size() / chains,
+                                            terms.begin() + (chain + 1) * terms.size() / chains));
       total = chain == 0 ? part : append({{}, false, Op::Add, {total, part}});
     }
     return total;

@@ -64,17 +64,21 @@ std::string expression(const Instruction& instruction) {
 std::string definition(const Kernel& kernel, const std::string& name) {
   const bool inDouble = kernel.computesInDouble();
   const auto view = [](bool isDouble) { return isDouble ? "DoubleSlots" : "WorkSlots"; };
-  std::string text = fmt::format("\ntemplate <int stride>\nMADBRIDGE_KERNEL void {}({} out", name, inDouble ? view(kernel.storesDouble) : "Work* __restrict__");
-  for (int i = 0; i < kernel.slotOperands; ++i) text += fmt::format(", {} in{}", inDouble ? view(kernel.readsDouble[i]) : "const Work*", i);
-  for (int i = 0; i < kernel.uniformOperands; ++i) text += fmt::format(", const {}* u{}", inDouble ? "double" : "WorkScalar", i);
+  std::string text = fmt::format("\ntemplate <int stride>\nMADBRIDGE_KERNEL void {}({} out", name,
+                                 inDouble ? view(kernel.storesDouble) : "Work* __restrict__");
+  for (int i = 0; i < kernel.slotOperands; ++i)
+    text += fmt::format(", {} in{}", inDouble ? view(kernel.readsDouble[i]) : "const Work*", i);
+  for (int i = 0; i < kernel.uniformOperands; ++i)
+    text += fmt::format(", const {}* u{}", inDouble ? "double" : "WorkScalar", i);
   text += ") {\n";
   const InstructionList list = selectInstructions(kernel);
   std::multimap<int, std::size_t> stores;
   for (std::size_t slot = 0; slot < list.outputs.size(); ++slot) stores.emplace(list.outputs[slot].instruction, slot);
   for (int i = 0; i < std::ssize(list.instructions); ++i) {
     const Instruction& instruction = list.instructions[i];
-    text += instruction.uses.empty() ? fmt::format("  const {} t{} = {};\n", inDouble ? "Real" : "Work", i, leaf(instruction.node, inDouble ? "splat" : "splatWork"))
-      : fmt::format("  const auto t{} = {};\n", i, expression(instruction));
+    text += instruction.uses.empty() ? fmt::format("  const {} t{} = {};\n", inDouble ? "Real" : "Work", i,
+                                                   leaf(instruction.node, inDouble ? "splat" : "splatWork"))
+                                     : fmt::format("  const auto t{} = {};\n", i, expression(instruction));
     for (auto [store, end] = stores.equal_range(i); store != end; ++store) {
       text += fmt::format("  out[{} * stride] = {};\n", store->second, operand(list.outputs[store->second]));
     }

@@ -22,7 +22,8 @@ std::vector<std::pair<TermPair, std::vector<TermSum*>>> commonPairs(std::vector<
   std::map<TermPair, std::vector<TermSum*>> users;
   for (TermSum& sum : sums) {
     std::vector<std::pair<int, Number>> common;
-    std::ranges::copy_if(sum, std::back_inserter(common), [&](const auto& term) { return uses[term.first] >= leastUses; });
+    std::ranges::copy_if(sum, std::back_inserter(common),
+                         [&](const auto& term) { return uses[term.first] >= leastUses; });
     for (auto a = common.begin(); a != common.end(); ++a) {
       for (auto b = a + 1; b != common.end(); ++b) {
         const Number ratio = b->second / a->second;

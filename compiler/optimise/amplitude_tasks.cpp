@@ -111,7 +111,8 @@ AmplitudeTasks::Tiles AmplitudeTasks::inHelicities(Tiles tiles) {
   return tiles;
 }
 
-std::vector<std::vector<Weighted>> AmplitudeTasks::termsOf(const TermSum& sum, const DotSums& sums, const std::vector<StateChoice>& tiles) {
+std::vector<std::vector<Weighted>> AmplitudeTasks::termsOf(const TermSum& sum, const DotSums& sums,
+                                                           const std::vector<StateChoice>& tiles) {
   std::vector<std::vector<Weighted>> terms(tiles.size());
   for (const auto& [term, weight] : sum) {
     const auto part = term - std::ssize(sums.pairings);
@@ -122,7 +123,8 @@ std::vector<std::vector<Weighted>> AmplitudeTasks::termsOf(const TermSum& sum, c
   return terms;
 }
 
-std::vector<AmplitudeTasks::Tiles> AmplitudeTasks::sumsOfDots(const DotSums& sums, const std::vector<int>& cluster, int group) {
+std::vector<AmplitudeTasks::Tiles> AmplitudeTasks::sumsOfDots(const DotSums& sums, const std::vector<int>& cluster,
+                                                              int group) {
   const std::vector<StateChoice> tiles = currents_.combinations(groupLegs_, groups_[group]);
   // A pairing's tiles share currents, and a tile's sums share dot products. This order finds both in the cache.
   std::vector<std::vector<std::vector<Weighted>>> terms;
@@ -134,7 +136,8 @@ std::vector<AmplitudeTasks::Tiles> AmplitudeTasks::sumsOfDots(const DotSums& sum
               [&](Wave tile) { return rotate(std::move(tile), 1, linearInTile_); }};
   std::vector<Tiles> results(cluster.size());
   for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
-    for (std::size_t i = 0; i < cluster.size(); ++i) results[i].push_back(builder_.sum(std::move(terms[i][tile]), finish));
+    for (std::size_t i = 0; i < cluster.size(); ++i)
+      results[i].push_back(builder_.sum(std::move(terms[i][tile]), finish));
   }
   return results;
 }

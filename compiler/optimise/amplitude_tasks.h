@@ -33,7 +33,8 @@ class AmplitudeTasks {
 
  private:
   /// For each tile, the terms of a sum.
-  std::vector<std::vector<Weighted>> termsOf(const TermSum& sum, const DotSums& sums, const std::vector<StateChoice>& tiles);
+  std::vector<std::vector<Weighted>> termsOf(const TermSum& sum, const DotSums& sums,
+                                             const std::vector<StateChoice>& tiles);
   Value dot(Pairing pairing, const StateChoice& tile);
 
   CurrentTasks& currents_;

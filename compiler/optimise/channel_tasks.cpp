@@ -111,7 +111,8 @@ Value ChannelTasks::share(const std::vector<Value>& terms) {
     })});
   }
   return builder_.call(
-      {"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}, {builder_.schedule().toleratedCancellationAt}}, [](const std::vector<Wave>& in) {
+      {"channel_weight", {builder_.sum(std::move(parts)).slice(0, 4)}, {builder_.schedule().toleratedCancellationAt}},
+      [](const std::vector<Wave>& in) {
         const Wave& sums = in[0];
         const auto spoilt = [&](int k) {
           return sums[k + 2].isZero() ? Expr() : less(TaskBuilder::uniform(0) * sums[k].re, sums[k + 2].re);

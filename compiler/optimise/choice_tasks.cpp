@@ -85,9 +85,12 @@ void chooseHelicity(const std::vector<Value>& colourSums, const Value& scale, in
                                       return Wave{select(less(0, in[1][0].re), -in[0][0].re, in[0][0].re)};
                                     })
                               .operand();
-  results.tooSmallForFloat = builder.call({"range_check", {starts.back(), scale}}, [](const std::vector<Wave>& in) {
-    return Wave{select(less(smallestFloatSum * in[1][0].re, in[0][0].re), 0, 1)};
-  }).operand();
+  results.tooSmallForFloat = builder
+                                 .call({"range_check", {starts.back(), scale}},
+                                       [](const std::vector<Wave>& in) {
+                                         return Wave{select(less(smallestFloatSum * in[1][0].re, in[0][0].re), 0, 1)};
+                                       })
+                                 .operand();
 }
 
 }  // namespace madbridge

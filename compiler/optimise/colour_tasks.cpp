@@ -80,7 +80,8 @@ Value inOneKernel(const ColourBasis& basis, const std::vector<Value>& flows, Swi
       int next = 0;
       for (const Panel& panel : panels) {
         Wave values;
-        for (const Component component : panel.rows) values.push_back(transformed[component.orbit][component.character]);
+        for (const Component component : panel.rows)
+          values.push_back(transformed[component.orbit][component.character]);
         total = total + panel.evaluate(values, values, next);
       }
     }

@@ -47,7 +47,8 @@ Wave withSharedSums(const Wave& outputs) {
     TermSum& sum = sums.emplace_back();
     for (const Expr term : summands(output)) {
       if (std::ranges::find(terms, term.magnitude()) == terms.end()) terms.push_back(term.magnitude());
-      accumulate(sum, static_cast<int>(std::ranges::find(terms, term.magnitude()) - terms.begin()), term.isNegated() ? -1 : 1);
+      accumulate(sum, static_cast<int>(std::ranges::find(terms, term.magnitude()) - terms.begin()),
+                 term.isNegated() ? -1 : 1);
     }
   }
   const auto total = [&](const TermSum& sum) {

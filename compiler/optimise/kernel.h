@@ -27,7 +27,8 @@ struct Kernel {
 class KernelSet {
  public:
   int add(Kernel kernel) {
-    const auto [entry, added] = indices_.try_emplace({kernel.outputs, kernel.asWritten, kernel.readsDouble, kernel.storesDouble}, kernels_.size());
+    const auto [entry, added] = indices_.try_emplace(
+        {kernel.outputs, kernel.asWritten, kernel.readsDouble, kernel.storesDouble}, kernels_.size());
     if (added) kernels_.push_back(std::move(kernel));
     return entry->second;
   }

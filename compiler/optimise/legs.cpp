@@ -46,19 +46,23 @@ void shareShapes(std::vector<Wave>& states) {
 }
 
 /// Comparisons with zero in the wavefunctions must come out as in the Fortran, so nothing is fused.
-std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, const Value& magnification, TaskBuilder& builder) {
+std::vector<Value> emit(std::vector<Wave> states, const std::string& key, int leg, const Value& magnification,
+                        TaskBuilder& builder) {
   shareShapes(states);
-  const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1), magnification};
-  const Value all =
-      builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true, true}, [&](const std::vector<Wave>& in) {
-        Wave joined;
-        for (const Wave& state : states) joined.insert(joined.end(), state.begin(), state.end());
-        for (Complex& component : joined) component = in[2].empty() ? component : component * in[2][0];
-        return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
-          if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
-          return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
-        });
-      });
+  const std::vector inputs{Value::input(Input::Momenta, 4 * leg, 4), Value::input(Input::HelicityLabels, leg, 1),
+                           magnification};
+  const Value all = builder.call({"external:" + std::to_string(leg) + key, inputs, {}, {}, true, true},
+                                 [&](const std::vector<Wave>& in) {
+                                   Wave joined;
+                                   for (const Wave& state : states)
+                                     joined.insert(joined.end(), state.begin(), state.end());
+                                   for (Complex& component : joined)
+                                     component = in[2].empty() ? component : component * in[2][0];
+                                   return substitute(joined, [&](Symbol s) -> std::optional<Expr> {
+                                     if (s.kind == SymbolKind::Momentum) return in[0][s.minor].re;
+                                     return s.kind == SymbolKind::Helicity ? std::optional(in[1][0].re) : std::nullopt;
+                                   });
+                                 });
   std::vector<Value> result;
   const int size = static_cast<int>(states[0].size());
   for (int first = 0; first < all.size(); first += size) result.push_back(all.slice(first, size));
@@ -97,7 +101,8 @@ Value magnification(int legs, TaskBuilder& builder) {
   });
 }
 
-LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification, TaskBuilder& builder) {
+LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification,
+                    TaskBuilder& builder) {
   const auto linear = allowLinear && external.states.size() == 1 ? linearStates(external.states[0]) : std::nullopt;
   LegStates result{{}, linear.has_value()};
   for (const std::vector<Wave>& states : external.states) {

@@ -21,7 +21,8 @@ struct LegStates {
 Value magnification(int legs, TaskBuilder& builder);
 
 /// One state for each helicity, or linear polarisations where `allowLinear` and they are real.
-LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification, TaskBuilder& builder);
+LegStates summedLeg(const ExternalLeg& external, int leg, bool allowLinear, const Value& magnification,
+                    TaskBuilder& builder);
 
 /// A single state, whose helicity each event gives.
 LegStates sampledLeg(const ExternalLeg& external, int leg, const Value& magnification, TaskBuilder& builder);

@@ -166,13 +166,16 @@ class ResultBuilder {
   }
 
   /// Adds a group's terms to JAMP2, each as soon as its flows are known.
-  std::vector<AmplitudeTasks::Tiles> computeFlows(const DotSums& sums, int group, std::vector<std::vector<Weighted>>& jamp2) {
+  std::vector<AmplitudeTasks::Tiles> computeFlows(const DotSums& sums, int group,
+                                                  std::vector<std::vector<Weighted>>& jamp2) {
     std::vector<AmplitudeTasks::Tiles> flows(factorised_.flows.size());
     const auto addProducts = [&](int flow) {
       for (std::size_t index = 0; index < jamp2.size(); ++index) {
         for (const auto& [left, right, weight] : process_.jamp2[index]) {
           if ((left != flow && right != flow) || flows[left].empty() || flows[right].empty()) continue;
-          jamp2[index].push_back({amplitudes_.switchedProduct(flows[left], flows[right], switches_ + group * amplitudes_.groupSize()), weight});
+          jamp2[index].push_back(
+              {amplitudes_.switchedProduct(flows[left], flows[right], switches_ + group * amplitudes_.groupSize()),
+               weight});
         }
       }
     };
@@ -266,8 +269,9 @@ Schedule optimise(Process process, FormCatalogue& forms, KernelSet& kernels) {
                          builder);
   };
 
-  ResultBuilder summed = builderFor(
-      [&](int leg) { return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, magnified, builder); });
+  ResultBuilder summed = builderFor([&](int leg) {
+    return summedLeg(process.legs[leg], leg, legs >= fewestLegsForLinearStates, magnified, builder);
+  });
   const int switches = builder.reserveUniforms(summed.positions()), weights = builder.reserveUniforms(helicities);
   std::vector<int> positions;
   for (const std::vector<int>& combination : process.helicities) {

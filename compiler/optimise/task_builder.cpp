@@ -77,6 +77,7 @@ TaskBuilder::Trace TaskBuilder::trace(const Call& call, const Formula& formula) 
   trace.slots = static_cast<int>(outputs.size());
   trace.flops = static_cast<int>(
       std::ranges::count_if(postOrder(outputs), [](Expr e) { return e.arity() > 0 && e.op() < Op::Less; }));
+  trace.loads = static_cast<int>(symbolsOf(kernel.outputs, SymbolKind::Slot).size());
   trace.kernel = kernels_.add(std::move(kernel));
   return trace;
 }
@@ -113,8 +114,9 @@ Value TaskBuilder::call(const Call& call, const Formula& formula) {
     constexpr std::size_t maxTasks = 20'000'000;
     if (schedule_.tasks.size() == maxTasks)
       throw std::length_error("the process needs more than 20 million kernel calls");
-    schedule_.tasks.push_back({trace.kernel, trace.slots, trace.flops, static_cast<int>(schedule_.operands.size()),
-                               static_cast<int>(operands.size()), call.guard, trace.storesDouble});
+    schedule_.tasks.push_back({trace.kernel, trace.slots, trace.flops, trace.loads,
+                               static_cast<int>(schedule_.operands.size()), static_cast<int>(operands.size()),
+                               call.guard, trace.storesDouble});
     schedule_.operands.insert(schedule_.operands.end(), operands.begin(), operands.end());
   }
   return {{task->second, 0}, trace.shape};

@@ -73,7 +73,7 @@ class TaskBuilder {
 
  private:
   struct Trace {
-    int kernel = 0, slots = 0, flops = 0;
+    int kernel = 0, slots = 0, flops = 0, loads = 0;
     bool storesDouble = false;
     std::string shape;
     /// What each operand is: an input (Slot), a run of uniforms, a coupling or a parameter.

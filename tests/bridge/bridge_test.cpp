@@ -12,8 +12,10 @@ using test::Events;
 
 namespace {
 
-Bridge makeBridge(Backend backend, ChannelWeight weight = ChannelWeight::Amplitudes, double width = 1.5) {
+Bridge makeBridge(Backend backend, ChannelWeight weight = ChannelWeight::Amplitudes, double width = 1.5,
+                  bool inFloat = false) {
   Settings settings;
+  settings.inFloat = inFloat;
   settings.backend = backend;
   settings.page = 128;
   Bridge bridge(linkedSchedule(1), settings, 0);
@@ -159,4 +161,48 @@ TEST_CASE("A schedule survives storage, and a damaged one is refused") {
   CHECK_THROWS_WITH(parseSchedule(std::span(bytes).first(bytes.size() / 2)), Contains("cut short"));
   ++bytes[0];
   CHECK_THROWS_WITH(parseSchedule(bytes), Contains("another version"));
+}
+
+TEST_CASE("AVX2 and AVX-512 give the same bits") {
+  if (cpuBackends().front() != Backend::Avx512) {
+    WARN("this processor has no AVX-512");
+    return;
+  }
+  const bool inFloat = GENERATE(false, true);
+  Bridge wide = makeBridge(Backend::Avx512, ChannelWeight::Amplitudes, 1.5, inFloat),
+         narrow = makeBridge(Backend::Avx2, ChannelWeight::Amplitudes, 1.5, inFloat);
+  const Events first = evaluated(wide, 100), second = evaluated(narrow, 100);
+  CHECK(first.matrixElements == second.matrixElements);
+  CHECK(first.weights == second.weights);
+  CHECK(first.jamp2 == second.jamp2);
+}
+
+TEST_CASE("Float keeps its range at any energy") {
+  const double scale = GENERATE(1e-3, 1., 100., 1e5);
+  const auto evaluate = [&](bool inFloat) {
+    Bridge bridge = makeBridge(Backend::Cpu, ChannelWeight::Amplitudes, 1.5, inFloat);
+    std::vector<double> parameters = test::parametersFor(bridge.schedule());
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+      parameters[i] *= bridge.schedule().parameters[i].starts_with("MDL_") ? scale : 1;
+    bridge.setParameters(parameters);
+    const Events events = evaluated(bridge, 100, [&](Events& fresh) {
+      for (double& component : fresh.momenta) component *= scale;
+    });
+    CHECK(bridge.recomputedInDouble() < 10);
+    return events.matrixElements;
+  };
+  const std::vector<double> rough = evaluate(true), exact = evaluate(false);
+  CHECK(rough != exact);
+  CHECK_THAT(rough, closeTo(exact, 1e-4));
+}
+
+TEST_CASE("An event that is beyond float is computed again in double") {
+  Bridge rough = makeBridge(Backend::Cpu, ChannelWeight::Amplitudes, 1.5, true), exact = makeBridge(Backend::Cpu);
+  const auto soften = [](Events& events) {
+    for (int mu = 0; mu < 4; ++mu) events.momenta[3 * 20 + 16 + mu] *= 1e-25;  // the gluon of the fourth event
+  };
+  const Events found = evaluated(rough, 8, soften), expected = evaluated(exact, 8, soften);
+  CHECK(rough.recomputedInDouble() >= 1);
+  CHECK(found.matrixElements[3] == expected.matrixElements[3]);
+  CHECK(found.matrixElements[2] != expected.matrixElements[2]);
 }

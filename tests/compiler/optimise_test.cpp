@@ -29,7 +29,7 @@ struct Compiled {
   explicit Compiled(const Process& process) : schedule(optimise(process, forms, kernels)) {}
 
   TaskSelection select(WeightPath path) const {
-    return {schedule, {false, path, true, std::vector(schedule.helicityCount(), true)}};
+    return {schedule, {false, path, true, false, std::vector(schedule.helicityCount(), true)}};
   }
   std::vector<double> run(WeightPath path, double width) const {
     return test::interpret(select(path), kernels, test::uniformsFor(schedule, width), test::Events(schedule, 1).page());
@@ -61,11 +61,11 @@ TEST_CASE("Density matrices give the weight that the amplitudes give") {
 
 TEST_CASE("The GPU's streams compute what the serial plan does, however much shared memory there is") {
   const Compiled compiled(readFixture());
-  const auto [bytes, shared] = GENERATE(std::pair{232448, true}, std::pair{49152, true}, std::pair{1024, false});
+  const int bytes = GENERATE(232448, 101376, 49152, 16384, 8192), page = GENERATE(32, 16384);
   const TaskSelection selection = compiled.select(WeightPath::Densities);
-  const BlockPlan block(selection, bytes);
-  CHECK(block.sharedWorkspace == shared);
-  CHECK((block.workspaceBytes() <= static_cast<std::size_t>(bytes)) == shared);
+  const BlockPlan block(selection, {80, bytes, 12}, page);
+  CHECK(block.eventPitch * block.eventsPerBlock * 8 <= bytes);
+  CHECK((block.spilledSlots > 0 || bytes > 8192));
   test::Events events(compiled.schedule, 1);
   CHECK(test::interpretStreams(block, compiled.kernels, test::uniformsFor(compiled.schedule, 1.5), events.page()) ==
         compiled.run(WeightPath::Densities, 1.5));

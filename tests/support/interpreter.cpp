@@ -1,96 +1,121 @@
 #include "tests/support/interpreter.h"
 
 #include <cmath>
+#include <set>
 
+#include "bridge/cpu/plan.h"
 #include "bridge/cuda/steps.h"
 #include "compiler/expr/algebra.h"
 
 namespace madbridge::test {
 namespace {
 
-/// Addresses are in bytes, as the GPU's are.
+using Argument = std::function<std::uint32_t(int)>;
+
+/// One event's memory. Addresses are in bytes, as the engines' are.
 class Machine {
  public:
-  Machine(const Plan& plan, int events, int stride, const KernelSet& kernels, const std::vector<double>& uniforms,
-          const EventPage& event)
-      : plan_(plan),
-        events_(events),
-        stride_(stride),
-        kernels_(kernels),
-        uniforms_(uniforms),
-        memory_(static_cast<std::size_t>(plan.slots) * events, NAN) {
+  Machine(int slots, int stride, std::span<const InputPlace> places, const KernelSet& kernels,
+          const std::vector<double>& uniforms, const EventPage& event)
+      : stride_(stride), kernels_(kernels), uniforms_(uniforms), memory_(slots, NAN) {
     memory_[0] = 0;
     const double channel = event.channels[0];
     const std::array<const double*, inputCount> inputs{event.momenta, event.couplings, &channel, event.random};
     for (int input = 0; input < inputCount; ++input) {
-      for (int i = 0; i < plan.inputs[input].slots; ++i)
-        memory_.at(plan.inputs[input].firstSlot * events + i * stride) = inputs[input][i];
+      for (int i = 0; i < places[input].slots; ++i) memory_.at(places[input].firstSlot + i * stride) = inputs[input][i];
     }
   }
 
-  void run(int index, const std::function<std::uint32_t(int)>& argument) {
+  /// Returns the number of arguments.
+  int run(int index, const Argument& argument) {
     const Kernel& kernel = kernels_.all().at(index);
-    const auto element = [&](int position, int offset) { return argument(position) / sizeof(double) + offset; };
     const std::vector<Expr> results = substitute(kernel.outputs, [&](Symbol s) -> std::optional<Expr> {
-      if (s.kind == SymbolKind::Slot) return memory_.at(element(1 + s.major, s.minor * stride_));
-      return s.kind == SymbolKind::Uniform ? uniforms_.at(element(1 + kernel.slotOperands + s.major, s.minor)) : 0;
+      if (s.kind == SymbolKind::Slot) return load(argument(1 + s.major), s.minor);
+      return s.kind == SymbolKind::Uniform ? uniforms_.at(argument(1 + kernel.slotOperands + s.major) + s.minor) : 0;
     });
-    for (int slot = 0; slot < std::ssize(results); ++slot)
-      memory_.at(element(0, slot * stride_)) = results[slot].value();
+    for (int slot = 0; slot < std::ssize(results); ++slot) store(argument(0), slot, results[slot].value());
+    return 1 + kernel.slotOperands + kernel.uniformOperands;
   }
 
-  std::vector<double> outputs() const {
+  void copy(StepAction action, const Argument& argument) {
+    for (int slot = 0; slot < static_cast<int>(argument(2)); ++slot) {
+      const auto spilled = [&](int position) { return argument(position) / sizeof(double) + slot * warpLanes; };
+      if (action == Spill) spills_[spilled(0)] = load(argument(1), slot);
+      if (action == Fill) store(argument(0), slot, spills_.at(spilled(1)));
+    }
+  }
+
+  /// Whether the accesses since the last call could have come in any order.
+  bool endLevel() {
+    const bool independent =
+        std::ranges::all_of(written_, [&](std::size_t at) { return written_.count(at) == 1 && !read_.contains(at); });
+    read_.clear();
+    written_.clear();
+    return independent;
+  }
+
+  std::vector<double> outputs(const std::vector<int>& slots) const {
     std::vector<double> values;
-    values.reserve(plan_.outputs.size());
-    for (const std::size_t slot : plan_.outputs) values.push_back(memory_.at(slot * events_));
+    for (const int slot : slots) values.push_back(memory_.at(slot));
     return values;
   }
 
  private:
-  const Plan& plan_;
-  int events_, stride_;
+  double load(std::uint32_t bytes, int slot) {
+    return memory_.at(*read_.insert(bytes / sizeof(double) + slot * stride_).first);
+  }
+  void store(std::uint32_t bytes, int slot, double value) {
+    memory_.at(*written_.insert(bytes / sizeof(double) + slot * stride_)) = value;
+  }
+
+  int stride_;
   const KernelSet& kernels_;
   const std::vector<double>& uniforms_;
   std::vector<double> memory_;
+  std::map<std::size_t, double> spills_;
+  std::set<std::size_t> read_;
+  std::multiset<std::size_t> written_;
 };
 
 }  // namespace
 
 std::vector<double> interpret(const TaskSelection& selection, const KernelSet& kernels,
                               const std::vector<double>& uniforms, const EventPage& event) {
-  const Plan plan(selection, {sizeof(double), sizeof(double)});
-  Machine machine(plan, 1, 1, kernels, uniforms, event);
-  for (const Plan::Batch& batch : plan.batches) {
+  const SerialPlan plan(selection, sizeof(double));
+  Machine machine(plan.slots, 1, plan.inputs, kernels, uniforms, event);
+  std::size_t next = 0;
+  for (const CpuPlan::Batch& batch : plan.batches) {
     for (int task = 0; task < batch.taskCount; ++task)
-      machine.run(batch.kernel, [&](int i) { return plan.arguments[batch.firstArgument + task * batch.width + i]; });
+      next += machine.run(batch.kernel, [&](int i) { return plan.arguments.at(next + i); });
   }
-  return machine.outputs();
+  return machine.outputs(plan.outputs);
 }
 
 std::vector<double> interpretStreams(const BlockPlan& block, const KernelSet& kernels,
                                      const std::vector<double>& uniforms, const EventPage& event) {
   const std::size_t tasksPerWarp = warpLanes / block.eventsPerBlock;
-  std::map<std::pair<unsigned, int>, std::vector<std::size_t>> steps;  // by level and negated warp
-  for (int warp = 0; warp < warpsPerBlock; ++warp) {
-    unsigned level = 0;
-    for (std::size_t at = block.streamStarts[warp]; (block.streams.at(at) & stepFieldMask) != 0;
-         at += (block.streams[at] & stepFieldMask) * tasksPerWarp * wordsPerQuad) {
-      steps[{level += block.streams[at] >> stepBarriersShift & stepFieldMask, -warp}].push_back(at);
-    }
+  std::map<unsigned, std::vector<std::size_t>> levels;
+  for (std::size_t at : block.streamStarts) {
+    for (unsigned level = 0; (block.streams.at(at) & stepFieldMask) != 0;
+         at += (block.streams[at] & stepFieldMask) * tasksPerWarp * wordsPerQuad)
+      levels[level += block.streams[at] >> stepBarriersShift & stepFieldMask].push_back(at);
   }
-  Machine machine(block.plan, block.eventsPerBlock, rowLength, kernels, uniforms, event);
-  for (const auto& [order, starts] : steps) {
+  Machine machine(block.eventPitch, slotStride, block.inputs, kernels, uniforms, event);
+  for (const auto& [level, starts] : levels) {
     for (const std::size_t start : starts) {
-      for (std::size_t task = tasksPerWarp; task-- > 0;) {
+      for (std::size_t task = 0; task < tasksPerWarp; ++task) {
         const auto word = [&](std::size_t i) {
           return block.streams.at(start + (i / wordsPerQuad * tasksPerWarp + task) * wordsPerQuad + i % wordsPerQuad);
         };
-        if (const int kernel = static_cast<int>(word(0) >> stepKernelShift); kernel > 0)
-          machine.run(kernel - 1, [&](int i) { return word(1 + i); });
+        const auto argument = [&](int i) { return word(1 + i); };
+        const int action = static_cast<int>(word(0) >> stepActionShift);
+        if (action >= FirstKernel) machine.run(action - FirstKernel, argument);
+        if (action == Spill || action == Fill) machine.copy(static_cast<StepAction>(action), argument);
       }
     }
+    if (!machine.endLevel()) throw std::logic_error("two tasks of level " + std::to_string(level) + " race");
   }
-  return machine.outputs();
+  return machine.outputs(block.outputs);
 }
 
 std::vector<double> uniformsFor(const Schedule& schedule, double width) {
@@ -99,6 +124,7 @@ std::vector<double> uniformsFor(const Schedule& schedule, double width) {
   for (std::size_t i = 0; i < parameters.size(); ++i) uniforms[schedule.parameterAt[i]] = parameters[i];
   for (int h = 0; h < schedule.helicityCount(); ++h)
     uniforms[schedule.helicitySwitchAt[h]] = uniforms[schedule.helicityWeightAt[h]] = 1;
+  uniforms[schedule.toleratedCancellationAt] = 1e5;
   return uniforms;
 }
 

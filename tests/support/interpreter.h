@@ -11,7 +11,7 @@ namespace madbridge::test {
 std::vector<double> interpret(const TaskSelection& selection, const KernelSet& kernels,
                               const std::vector<double>& uniforms, const EventPage& event);
 
-/// The same, by following the GPU's streams as its warps would. Within a level, the last warp goes first.
+/// The same, by following the GPU's streams as its warps would. Throws if two tasks of a level race.
 std::vector<double> interpretStreams(const BlockPlan& block, const KernelSet& kernels,
                                      const std::vector<double>& uniforms, const EventPage& event);
 

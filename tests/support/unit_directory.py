@@ -7,5 +7,5 @@ from generation import BUILD
 
 shutil.rmtree(BUILD / "unit", ignore_errors=True)
 directory = Directory(generated("gg_ttg"), BUILD / "unit")
-directory.attach("--cuda", "no")
+directory.attach("--cuda", "no", "--precision", "float")
 directory.make("libmadbridge.a")

@@ -1,0 +1,36 @@
+#include <array>
+
+#include "bridge/cuda/runtime.h"
+
+namespace madbridge {
+namespace {
+
+class PinnedResource : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override { return allocatePinned(bytes).release(); }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override { cudaFreeHost(memory); }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+
+}  // namespace
+
+std::vector<std::string> visibleGpus() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess)
+    throw std::runtime_error(std::string("no GPU can be used (") + cudaGetErrorString(status) + ")");
+  std::vector<std::string> addresses;
+  for (int device = 0; device < count; ++device) {
+    std::array<char, 32> address{};
+    check(cudaDeviceGetPCIBusId(address.data(), address.size(), device), "query the device");
+    addresses.emplace_back(address.data());
+  }
+  return addresses;
+}
+
+void startGpu(int device) { check(cudaSetDevice(device), "start the device"); }
+
+std::pmr::memory_resource* pinnedMemory() {
+  static PinnedResource resource;
+  return &resource;
+}
+
+}  // namespace madbridge
