@@ -69,8 +69,10 @@ madbridge_probe: $(MB_STOCK) $(MB_PROBE) $(MB_GPU_$(MB_CUDA)) $(MB_ROOT)/generat
 	$(call mb_link,$(MB_PROBE),$(MB_CUDA))
 
 # For programs of one's own: see docs/api.md.
+# The kernels are one member, since the weak references to those in float would not fetch a member of their own.
 libmadbridge.a: $(MB_LIBRARY) $(MB_GPU_$(MB_CUDA)) $(MB_ROOT)/generated/options.mk
-	$(RM) $@ && $(AR) qcs $@ $(filter %.o,$^)
+	$(LD) -r -o $(MB_OWN)/kernels.o $(filter $(MB_BUILD)/kernels_%,$^)
+	$(RM) $@ && $(AR) qcs $@ $(MB_OWN)/kernels.o $(filter-out $(MB_BUILD)/kernels_% %.mk,$^)
 
 madbridge.mod: $(MB_ROOT)/fortran_iface/madbridge.f90 libmadbridge.a
 	$(FC) -O -fPIC -I$(MB_ROOT) -c $< -o $(MB_OWN)/module.o && $(AR) rs libmadbridge.a $(MB_OWN)/module.o && touch $@

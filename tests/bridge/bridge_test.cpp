@@ -199,7 +199,8 @@ TEST_CASE("Float keeps its range at any energy") {
 TEST_CASE("An event that is beyond float is computed again in double") {
   Bridge rough = makeBridge(Backend::Cpu, ChannelWeight::Amplitudes, 1.5, true), exact = makeBridge(Backend::Cpu);
   const auto soften = [](Events& events) {
-    for (int mu = 0; mu < 4; ++mu) events.momenta[3 * 20 + 16 + mu] *= 1e-25;  // the gluon of the fourth event
+    // The fourth event gets energies of which a float cannot hold the ratio to the top's mass.
+    for (double& component : std::span(events.momenta).subspan(3 * 20, 20)) component *= 1e30;
   };
   const Events found = evaluated(rough, 8, soften), expected = evaluated(exact, 8, soften);
   CHECK(rough.recomputedInDouble() >= 1);
