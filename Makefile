@@ -110,7 +110,8 @@ lint: $(TIDY_STAMPS)
 	$(FORTRAN_LINT) -std=f2018 -I. fortran_iface/madbridge.f90 examples/*.f90
 	gfortran -w -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint $(BUILD)/unit/Source/StringCast.f \
 	  $(BUILD)/unit/Source/DiscreteSampler.f
-	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -Wno-unused-variable -I$(LINT_FOLDER) SubProcesses/madevent35.f
+	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -Wno-unused-variable -I$(LINT_FOLDER) \
+	  -DMADEVENT_SERIES=35 SubProcesses/madevent.F
 	ruff check .
 	ruff format --check .
 	mypy --strict scripts/*.py SubProcesses/*.py

@@ -23,6 +23,7 @@ std::span<std::byte> fortranVariable(const std::string& name) {
   if (sharedVariables().empty()) {
     madbridge_share_madevent();
     madbridge_share_model();
+    madbridge_share("VEC_IGRAPH", reinterpret_cast<std::byte*>(vec_igraph_), vec_igraph_ == nullptr ? 0 : sizeof(int));
   }
   return sharedVariables().at(name);
 }
@@ -30,6 +31,7 @@ std::span<std::byte> fortranVariable(const std::string& name) {
 StateLayout::StateLayout(std::initializer_list<const char*> names) {
   std::vector<std::span<std::byte>> variables;
   for (const char* name : names) variables.push_back(fortranVariable(name));
+  std::erase_if(variables, [](std::span<std::byte> variable) { return variable.empty(); });
   std::ranges::sort(variables, {}, [](std::span<std::byte> variable) { return variable.data(); });
   for (const std::span<std::byte> variable : variables) {
     bytes_ += variable.size();

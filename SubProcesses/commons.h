@@ -9,7 +9,7 @@
 
 namespace madbridge {
 
-/// The memory of a variable that madevent35.f or the model's list shares, by its name in capitals.
+/// The memory of a variable that madevent.F or the model's list shares, by its name in capitals.
 std::span<std::byte> fortranVariable(const std::string& name);
 
 template <class Element>

@@ -1,7 +1,11 @@
 #include "SubProcesses/counters.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
+#include <numeric>
 
 namespace madbridge {
 namespace {
@@ -15,11 +19,35 @@ void printWork(const char* label, const Counters::Work& work) {
 
 }  // namespace
 
+Counters::Counters() : startUpSeconds_(sinceStart.seconds()), sampler_([this](const std::stop_token& stop) {
+  for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(4))) ++samples_[static_cast<int>(currentPhase.load(std::memory_order_relaxed))];
+}) {}
+
+/// A job must not fail for want of this file, and `madbridge report` leaves out one that lacks its last line.
+Counters::~Counters() {
+  const double total = sinceStart.seconds(), now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  std::ofstream file("madbridge_" + std::to_string(static_cast<long>(now)) + "_" + std::to_string(getpid()) + ".counters");
+  file << std::fixed << "format\t1\nstart\t" << now - total << "\nFortran events\t" << fortran.events << "\nBridge events\t" << bridge.events << '\n';
+  const auto seconds = overheads(total);
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase) file << phaseNames[phase] << '\t' << seconds[phase] << '\n';
+  file << "Fortran MEs\t" << fortran.seconds << "\nBridge MEs\t" << bridge.seconds << "\nend\t" << now << '\n';
+}
+
+std::array<double, phaseNames.size()> Counters::overheads(double total) const {
+  std::array<double, phaseNames.size()> seconds{};
+  std::copy(samples_.begin() + 1, samples_.end() - 1, seconds.begin() + 1);
+  const double samples = std::accumulate(seconds.begin(), seconds.end(), 0.), rest = total - startUpSeconds_ - fortran.seconds - bridge.seconds;
+  for (double& share : seconds) share *= rest / std::max(1., samples);
+  if (samples == 0) seconds[static_cast<int>(Phase::Other)] = rest;
+  seconds[static_cast<int>(Phase::StartUp)] = startUpSeconds_;
+  return seconds;
+}
+
 void Counters::addRatio(double ratio) {
-  ++ratios;
-  lowestRatio = std::min(lowestRatio, ratio);
-  highestRatio = std::max(highestRatio, ratio);
-  excessRatioSum += ratio - 1;
+  ++ratios_;
+  lowestRatio_ = std::min(lowestRatio_, ratio);
+  highestRatio_ = std::max(highestRatio_, ratio);
+  excessRatioSum_ += ratio - 1;
 }
 
 void Counters::print(double crossSection, bool withRatios) const {
@@ -29,16 +57,18 @@ void Counters::print(double crossSection, bool withRatios) const {
       std::printf(" [MERATIOS] ME ratio Bridge/Fortran: %s = %.8f = 1 %c %.1e\n", label, 1 + excess,
                   excess < 0 ? '-' : '+', std::abs(excess));
     };
-    if (ratios > 0) {
-      printRatio("MIN", lowestRatio - 1);
-      printRatio("MAX", highestRatio - 1);
-      printRatio("AVG", excessRatioSum / static_cast<double>(ratios));
+    if (ratios_ > 0) {
+      printRatio("MIN", lowestRatio_ - 1);
+      printRatio("MAX", highestRatio_ - 1);
+      printRatio("AVG", excessRatioSum_ / static_cast<double>(ratios_));
     }
-    std::printf(" [MERATIOS] ME ratio Bridge/Fortran: NENTRIES = %ld\n", ratios);
+    std::printf(" [MERATIOS] ME ratio Bridge/Fortran: NENTRIES = %ld\n", ratios_);
   }
   const double total = sinceStart.seconds();
   std::printf(" [COUNTERS] PROGRAM TOTAL    : %9.4fs\n", total);
   std::printf(" [COUNTERS] Fortran Overhead : %9.4fs\n", total - fortran.seconds - bridge.seconds);
+  const auto seconds = overheads(total);
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase) std::printf(" [COUNTERS]   %-19s : %9.4fs\n", phaseNames[phase], seconds[phase]);
   printWork("Fortran MEs", fortran);
   printWork("Bridge MEs", bridge);
   std::fflush(stdout);

@@ -1,42 +1,35 @@
 // The start and the end of a MadEvent job.
+#include "SubProcesses/job.h"
+
 #include "SubProcesses/fatal.h"
 #include "SubProcesses/pager.h"
-#include "bridge/installation.h"
-
-/// Defined by the linker in gmadevent alone.
-extern "C" __attribute__((weak)) const char madbridge_needs_gpu;  // NOLINT(readability-identifier-naming)
+#include "SubProcesses/vector_page.h"
 
 namespace madbridge {
-namespace {
-
-Settings readSettings() {
-  Settings settings = Settings::read(configuredValue);
-  if (&madbridge_needs_gpu != nullptr && (settings.backend == Backend::Auto || !fromEnvironment("MADBRIDGE_BACKEND"))) {
-    settings = Settings::read([](const std::string& variable) {
-      return variable == "MADBRIDGE_BACKEND" ? "cuda" : configuredValue(variable);
-    });
-    if (const std::optional<std::string> obstacle = cudaObstacle(settings))
-      throw std::runtime_error("gmadevent needs a GPU, but " + *obstacle);
-  }
-  requireAvailable(settings);
-  return settings;
-}
-
-}  // namespace
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations,
-                                    DsigRoutine* dsig, int* invariants, int* configs) {
+                                    DsigRoutine* dsig, int* invariants, int* configs, int* slotsUsed) {
+  const auto integrate = [&] {
+    during(Phase::Other, __real_sample_full_, dimensions, calls, mostIterations, fewestIterations, dsig, invariants, configs, slotsUsed);
+  };
   orStop([&] {
-    const Settings settings = readSettings();
-    Counters counters;
+    const Settings& settings = jobSettings();
+    if (settings.backend == Backend::Off) return integrate();
+    static Counters counters;  // so that it also ends where MadEvent stops the program
+    MatrixElements matrixElements(settings, {*calls, *fewestIterations, *mostIterations}, counters);
     std::optional<Pager> pager;
-    if (settings.backend != Backend::Off)
-      activePager = &pager.emplace(settings, JobLength{*calls, *fewestIterations, *mostIterations}, counters);
-    __real_sample_full_(dimensions, calls, mostIterations, fewestIterations, dsig, invariants, configs);
+    std::optional<VectorPage> vectorPage;
+    if (fortranScalar<int>("SLOTS") == 1) {
+      activePager = &pager.emplace(settings.page, matrixElements);
+    } else if (*slotsUsed > 1) {
+      activeVectorPage = &vectorPage.emplace(settings.page, *slotsUsed, matrixElements);
+    }
+    integrate();
     activePager = nullptr;
+    activeVectorPage = nullptr;
     madbridge_flush_log();
-    if (pager) counters.print(fortranScalar<double>("TRMEAN"), settings.compare);
+    counters.print(fortranScalar<double>("TRMEAN"), settings.compare);
   });
 }
 

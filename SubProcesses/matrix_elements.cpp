@@ -28,8 +28,8 @@ std::pair<int, double> drawFromShares(std::span<const double> shares, double ran
 
 }  // namespace
 
-MatrixElements::MatrixElements(const Settings& settings, double expectedEvents, Counters& counters)
-    : settings_(settings), expectedEvents_(expectedEvents), counters_(counters) {
+MatrixElements::MatrixElements(const Settings& settings, const JobLength& length, Counters& counters)
+    : settings_(settings), length_(length), counters_(counters) {
   for (const FortranMatrix* matrix = fortranMatrices; matrix->number != 0; ++matrix) {
     State& state = states_.emplace_back();
     state.onKernels = settings.backend != Backend::Fortran && hasLinkedSchedule(matrix->number);
@@ -64,18 +64,22 @@ bool MatrixElements::canDefer(const FortranMatrix& matrix) {
 
 DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* momenta) {
   DeferredCall call{&matrix};
-  call.drewRandom = groupedSubprocesses && !(samplesHelicity(matrix, commons_) && commons_.sampledHelicities == 1);
+  call.random = smatrixArguments.helicityRandom;
+  call.drewRandom = !vectorInterface && groupedSubprocesses && !(samplesHelicity(matrix, commons_) && commons_.sampledHelicities == 1);
   if (call.drewRandom) __real_ranmar_(&call.random);
   State& state = stateOf(matrix);
   if (!state.onKernels) return call;
   if (!state.subprocess) {
+    const Stopwatch watch;
+    const InPhase phase(Phase::MatrixElements);
     state.subprocess =
-        std::make_unique<Subprocess>(matrix, settings_, expectedEvents_ / static_cast<double>(states_.size()));
+        std::make_unique<Subprocess>(matrix, settings_, length_.leastEvents() / static_cast<double>(states_.size()));
     settle(state);
+    counters_.bridge.seconds += watch.seconds();
   }
   ++state.deferred;
   // Only the good helicities tell the mirrors apart.
-  call.batch = &state.batches[isRecycled(matrix) ? 0 : mirrorIndex()];
+  call.batch = &state.batches[isRecycled(matrix) || vectorInterface ? 0 : mirrorIndex()];
   call.index = call.batch->size();
   state.subprocess->append(*call.batch, momenta, call.random);
   return call;
@@ -86,6 +90,7 @@ void MatrixElements::evaluateDeferred() {
     for (EventBatch& batch : state.batches) {
       if (batch.size() == 0) continue;
       const Stopwatch watch;
+      const InPhase phase(Phase::MatrixElements);
       state.subprocess->evaluate(batch);
       counters_.bridge.seconds += watch.seconds();
       counters_.bridge.events += batch.size();
@@ -93,7 +98,11 @@ void MatrixElements::evaluateDeferred() {
   }
 }
 
-void MatrixElements::forgetDeferred() {
+void MatrixElements::startPage() {
+  // A job that has got this far is as likely as not to run a next iteration, which is twice as long.
+  const int iteration = fortranScalar<int>("CUR_IT");
+  if (std::exchange(pageIteration_, iteration) != iteration && iteration > length_.fewestIterations)
+    expect(fortranScalar<int>("EVENTS") * (iteration < length_.mostIterations ? 2. : 1.));
   for (State& state : states_) {
     if (state.subprocess) settle(state);
     std::ranges::for_each(state.batches, &EventBatch::clearEvents);
@@ -103,7 +112,7 @@ void MatrixElements::forgetDeferred() {
 void MatrixElements::callFortran(const FortranMatrix& matrix, double* momenta, double* answer) {
   ++stateOf(matrix).fortranCalls[mirrorIndex()];
   const Stopwatch watch;
-  matrix.smatrix(momenta, answer);
+  during(Phase::MatrixElements, matrix.smatrix, momenta, answer);
   counters_.fortran.seconds += watch.seconds();
   ++counters_.fortran.events;
   stateOf(matrix).note(*answer);
@@ -154,7 +163,7 @@ bool MatrixElements::complete(const DeferredCall& deferred, double* momenta, dou
   }
   // MadEvent treats zero and NaN apart, so the Fortran decides all that is not finite or that may be rounding noise.
   if (call.batch == nullptr || !std::isfinite(*answer) || std::abs(*answer) <= noiseLevel * state.largest) {
-    call.batch == nullptr ? update_as_param_() : state.subprocess->restore(*call.batch, call.index);
+    call.batch == nullptr ? __real_update_as_param_(&smatrixArguments.slot) : state.subprocess->restore(*call.batch, call.index);
     return callFortranWith(call.random, *call.matrix, momenta, answer) || !call.drewRandom;
   }
   const EventBatch& batch = *call.batch;

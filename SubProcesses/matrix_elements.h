@@ -20,18 +20,25 @@ struct DeferredCall {
   double random = 0;
 };
 
+struct JobLength {
+  int firstEvents, fewestIterations, mostIterations;
+
+  /// Each iteration doubles.
+  double leastEvents() const { return firstEvents * (std::exp2(std::min(fewestIterations, mostIterations)) - 1); }
+};
+
 /// All the SMATRIX calls of a job: at once in Fortran, or deferred and then from the kernels.
 class MatrixElements {
  public:
-  MatrixElements(const Settings& settings, double expectedEvents, Counters& counters);
+  MatrixElements(const Settings& settings, const JobLength& length, Counters& counters);
 
+  bool isOnKernels(const FortranMatrix& matrix) { return stateOf(matrix).onKernels; }
+  /// Forgets the calls that were deferred.
+  void startPage();
   /// Not while SMATRIX learns from its calls, or if what it does is unknown.
   bool canDefer(const FortranMatrix& matrix);
   DeferredCall defer(const FortranMatrix& matrix, const double* momenta);
   void evaluateDeferred();
-  void forgetDeferred();
-  /// Between pages: lets `auto` choose again, for so many more events in all.
-  void expect(double events);
 
   /// Does what SMATRIX would. Returns false if that would not have drawn the random number that was drawn for it.
   bool complete(const DeferredCall& call, double* momenta, double* answer);
@@ -63,12 +70,15 @@ class MatrixElements {
   int mirrorIndex() const { return groupedSubprocesses ? commons_.mirror - 1 : 0; }
   /// Follows a choice of back end, with a line in the log and with new batches.
   void settle(State& state) const;
+  /// Lets `auto` choose again, for so many more events in all.
+  void expect(double events);
   /// Returns whether SMATRIX took the number.
   bool callFortranWith(double random, const FortranMatrix& matrix, double* momenta, double* answer);
   void compare(const DeferredCall& call, double* momenta, double answer);
 
   Settings settings_;
-  double expectedEvents_;
+  JobLength length_;
+  int pageIteration_ = 0;
   Counters& counters_;
   MatrixCommons commons_;
   std::vector<State> states_;

@@ -23,24 +23,25 @@ std::span<double> leptonDensitiesInUse() {
 
 Pager* activePager = nullptr;
 
-Pager::Pager(const Settings& settings, const JobLength& length, Counters& counters)
-    : settings_(settings),
-      length_(length),
-      matrixElements_(settings, length.leastEvents(), counters),
+Pager::Pager(int page, MatrixElements& matrixElements)
+    : page_(page),
+      matrixElements_(matrixElements),
       trialLayout_{"HEL_PICKED", "HEL_JACOBIAN", "EE_PICKED", "EE_JACOBIAN", "CUTSDONE", "CUTSPASSED", "NB_PASS_CUTS"},
       eventLayout_{"XBK",        "Q2FACT",  "SCALE",   "MODEL_SCALE", "CM_RAP",      "G",       "MU_R",     "IMIRROR",
                    "IPROC",      "ICONFIG", "SUBDIAG", "IB",          "LASTBIN",     "ONBW",    "ISBW",     "ICLUSTER",
                    "IGRAPHS(1)", "PT2IJCL", "PTCLUS",  "OMX_EE",      "CUT_MOMENTA", "N_QCD",   "N_ALPSEM", "N_PDFRW",
-                   "I_PDGPDF",   "S_SCALE", "S_QALPS", "S_XPDF",      "S_QPDF",      "S_RWFACT"},
+                   "I_PDGPDF",   "S_SCALE", "S_QALPS", "S_XPDF",      "S_QPDF",      "S_RWFACT", "VEC_IGRAPH"},
       randomLayout_{"RANU", "RANC", "IRANMR", "JRANMR"},
       eventsWanted_(fortranScalar<int>("EVENTS")),
       eventsDone_(fortranScalar<int>("NON_ZERO")),
       trialsDone_(fortranScalar<int>("KN")),
       iteration_(fortranScalar<int>("CUR_IT")),
+      cutsDone_(fortranScalar<Logical>("CUTSDONE")),
+      cutsPassed_(fortranScalar<Logical>("CUTSPASSED")),
       randomCounter_(fortranScalar<double>("RANC")),
       leptonDensities_(leptonDensitiesInUse()),
       momentumCount_(4 * fortranArray<double>("PMASS").size()),
-      pageLimit_(settings.page) {}
+      pageLimit_(page) {}
 
 template <class Action>
 auto Pager::inMode(Mode mode, Action action) {
@@ -79,18 +80,23 @@ bool Pager::hasRoom() const {
   return !mayGiveUp && events < std::min(pageLimit_, eventsWanted_ - eventsDone_) && trials_.size() < mostQueuedTrials;
 }
 
+bool Pager::accepts(double* momenta) {
+  if (!vectorInterface) return __real_pass_point_(momenta) != 0;
+  cutsDone_ = cutsPassed_ = 0;
+  int slotsUsed = 1;
+  return during(Phase::Cuts, __real_passcuts_, momenta, &slotsUsed) != 0;
+}
+
 void Pager::fill(const PointRequest& request) {
   for (auto* states : {&trialStates_, &eventStates_, &randomAtStart_}) states->clear();
   trials_.clear();
   events_.clear();
   points_.clear();
   tape_.clear();
-  matrixElements_.forgetDeferred();
+  matrixElements_.startPage();
   nextTrial_ = nextEvent_ = 0;
   xCount_ = *request.invariants;
-  // A job that has got this far is as likely as not to run a next iteration, which is twice as long.
-  if (std::exchange(pageIteration_, iteration_) != iteration_ && iteration_ > length_.fewestIterations)
-    matrixElements_.expect(eventsWanted_ * (iteration_ < length_.mostIterations ? 2. : 1.));
+  pageIteration_ = iteration_;
   randomLayout_.append(randomAtStart_);
   filling_ = true;
   do {
@@ -98,13 +104,13 @@ void Pager::fill(const PointRequest& request) {
     int mode = generatingMode;
     const std::size_t eventsBefore = events_.size();
     request.generate(&weight);
-    if (__real_pass_point_(request.momenta) != 0) dsig(request.momenta, &weight, &mode);
+    if (accepts(request.momenta)) dsig(request.momenta, &weight, &mode);
     trials_.push_back({weight, events_.size() > eventsBefore});
     trialLayout_.append(trialStates_);
     if (trials_.back().hasEvent) points_.insert(points_.end(), request.x, request.x + xCount_);
   } while (hasRoom());
   filling_ = false;
-  pageLimit_ = std::min(2 * pageLimit_, settings_.page);
+  pageLimit_ = std::min(2 * pageLimit_, page_);
   matrixElements_.evaluateDeferred();
 }
 
@@ -123,6 +129,7 @@ void Pager::xToFArg(const PointRequest& request) {
   trialLayout_.restore(trialStates_, nextTrial_++);
   *request.weight = trial.weight;
   if (!trial.hasEvent) return;
+  eventLayout_.restore(eventStates_, nextEvent_);
   const double* point = &points_[nextEvent_ * (momentumCount_ + xCount_)];
   std::copy_n(point, momentumCount_, request.momenta);
   std::copy_n(point + momentumCount_, xCount_, request.x);
@@ -136,17 +143,17 @@ double Pager::dsig(double* momenta, double* weight, int* mode) {
   if (*mode == generatingMode && replaying_) return replay(weight, mode);
   if (*mode == generatingMode && filling_ && !groupedSubprocesses)
     return record(fortranMatrices[0], momenta, weight, mode);
-  return __real_dsig_(momenta, weight, mode);
+  return during(Phase::Other, __real_dsig_, momenta, weight, mode);
 }
 
 double Pager::dsigN(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
   return *mode == generatingMode && filling_ ? record(matrix, momenta, weight, mode)
-                                             : matrix.dsig(momenta, weight, mode);
+                                             : during(Phase::Other, matrix.dsig, momenta, weight, mode);
 }
 
 double Pager::record(const FortranMatrix& matrix, double* momenta, double* weight, int* mode) {
   const std::size_t tapeStart = tape_.size(), eventsBefore = events_.size();
-  inMode(Mode::Record, [&] { return matrix.dsig(momenta, weight, mode); });
+  inMode(Mode::Record, [&] { return during(Phase::Other, matrix.dsig, momenta, weight, mode); });
   if (events_.size() == eventsBefore) return 0;
   events_.back().tapeStart = tapeStart;
   eventLayout_.append(eventStates_);
@@ -156,7 +163,6 @@ double Pager::record(const FortranMatrix& matrix, double* momenta, double* weigh
 
 double Pager::replay(double* weight, int* mode) {
   const Event& event = events_[nextEvent_];
-  eventLayout_.restore(eventStates_, nextEvent_);
   double* momenta = &points_[nextEvent_++ * (momentumCount_ + xCount_)];
   nextOnTape_ = event.tapeStart;
   ranAheadOfRandom_ = false;
@@ -177,7 +183,7 @@ void Pager::smatrix(const FortranMatrix& matrix, double* momenta, double* answer
   }
   if (mode_ == Mode::Live || !events_[nextEvent_ - 1].call) {
     if (std::exchange(mode_, Mode::Live) == Mode::Replay)
-      update_as_param_();  // earlier events have left their couplings
+      __real_update_as_param_(&smatrixArguments.slot);  // earlier events have left their couplings
     matrixElements_.callFortran(matrix, momenta, answer);
     return;
   }
@@ -211,26 +217,29 @@ float Pager::xran1(int* seed) {
   return preset ? static_cast<float>(*preset) : __real_xran1_(seed);
 }
 
-Logical Pager::passCuts(double* momenta) {
-  return mode_ == Mode::Replay ? 1 : inMode(Mode::Live, [&] { return __real_passcuts_(momenta); });
+Logical Pager::passCuts(double* momenta, int* slotsUsed) {
+  if (mode_ == Mode::Replay) return 1;
+  if (!vectorInterface || !replaying_) return inMode(Mode::Live, [&] { return during(Phase::Cuts, __real_passcuts_, momenta, slotsUsed); });
+  trialLayout_.restore(trialStates_, nextTrial_ - 1);  // sample_full has just reset the flags of the cuts
+  return passPoint(momenta);
 }
 
 double Pager::pdg2pdf(int* beamType, int* particle, int* beam, double* x, double* scale) {
-  const double density = taped([&] { return __real_pdg2pdf_(beamType, particle, beam, x, scale); });
+  const double density = taped([&] { return during(Phase::Pdfs, __real_pdg2pdf_, beamType, particle, beam, x, scale); });
   for (double& component : leptonDensities_) component = taped([&] { return component; });
   return density;
 }
 
-double Pager::rewgt(double* momenta) {
-  return isSkipping() ? 1 : taped([&] { return __real_rewgt_(momenta); });
+double Pager::rewgt(double* momenta, int* slot) {
+  return isSkipping() ? 1 : taped([&] { return during(Phase::Scales, __real_rewgt_, momenta, slot); });
 }
 
-double Pager::customBias(double* momenta, double* weight, int* process) {
-  return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] { return __real_custom_bias_(momenta, weight, process); });
+double Pager::customBias(double* momenta, double* weight, int* process, int* slot) {
+  return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] { return during(Phase::Scales, __real_custom_bias_, momenta, weight, process, slot); });
 }
 
-void Pager::unwgt(double* momenta, double* weight, int* process) {
-  if (mode_ != Mode::Record) __real_unwgt_(momenta, weight, process);
+void Pager::unwgt(double* momenta, double* weight, int* process, int* helicity, int* colour, int* slot) {
+  if (mode_ != Mode::Record) during(Phase::Unweighting, __real_unwgt_, momenta, weight, process, helicity, colour, slot);
 }
 
 }  // namespace madbridge

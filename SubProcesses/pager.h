@@ -10,15 +10,8 @@ struct PointRequest {
   double *weight, *x, *momenta;
 
   void generate(double* pointWeight) const {
-    __real_x_to_f_arg_(dimensions, config, firstConfig, lastConfig, invariants, pointWeight, x, momenta);
+    during(Phase::PhaseSpace, __real_x_to_f_arg_, dimensions, config, firstConfig, lastConfig, invariants, pointWeight, x, momenta);
   }
-};
-
-struct JobLength {
-  int firstEvents, fewestIterations, mostIterations;
-
-  /// Each iteration doubles.
-  double leastEvents() const { return firstEvents * (std::exp2(std::min(fewestIterations, mostIterations)) - 1); }
 };
 
 /// Pages MadEvent's scalar event loop from outside, and keeps its stream of random numbers.
@@ -28,21 +21,21 @@ struct JobLength {
 /// for each with the recorded PDFs and random numbers, this time with the true ME and with unweighting.
 class Pager {
  public:
-  Pager(const Settings& settings, const JobLength& length, Counters& counters);
+  Pager(int page, MatrixElements& matrixElements);
 
   // Each stands in for the routine of that name.
   void xToFArg(const PointRequest& request);
   Logical passPoint(double* momenta);
   double dsig(double* momenta, double* weight, int* mode);
   double dsigN(const FortranMatrix& matrix, double* momenta, double* weight, int* mode);
-  Logical passCuts(double* momenta);
+  Logical passCuts(double* momenta, int* slotsUsed);
   double pdg2pdf(int* beamType, int* particle, int* beam, double* x, double* scale);
   void smatrix(const FortranMatrix& matrix, double* momenta, double* answer);
   void ranmar(double* random);
   float xran1(int* seed);
-  double rewgt(double* momenta);
-  double customBias(double* momenta, double* weight, int* process);
-  void unwgt(double* momenta, double* weight, int* process);
+  double rewgt(double* momenta, int* slot);
+  double customBias(double* momenta, double* weight, int* process, int* slot);
+  void unwgt(double* momenta, double* weight, int* process, int* helicity, int* colour, int* slot);
 
  private:
   /// What the routines that DSIGn calls are to do.
@@ -65,6 +58,8 @@ class Pager {
 
   bool canPage() const;
   bool hasRoom() const;
+  /// What sample_full asks of a point before it calls DSIG.
+  bool accepts(double* momenta);
   void fill(const PointRequest& request);
   double record(const FortranMatrix& matrix, double* momenta, double* weight, int* mode);
   double replay(double* weight, int* mode);
@@ -77,11 +72,11 @@ class Pager {
   template <class Action>
   auto inMode(Mode mode, Action action);
 
-  Settings settings_;
-  JobLength length_;
-  MatrixElements matrixElements_;
+  int page_;
+  MatrixElements& matrixElements_;
   const StateLayout trialLayout_, eventLayout_, randomLayout_;
   const int &eventsWanted_, &eventsDone_, &trialsDone_, &iteration_;
+  Logical &cutsDone_, &cutsPassed_;
   const double& randomCounter_;
   const std::span<double> leptonDensities_;
   const std::size_t momentumCount_;

@@ -3,6 +3,7 @@
 function endStatement(    labels, count) {
   if (statement ~ /^DATA\(NHEL\(I,/) {
     split(statement, parts, "/")
+    if (parts[1] ~ /,I=0,/) sub(/^[^,]*,/, "", parts[2]) # from 3.6 on, the combination's old number comes first
     count = split(parts[2], labels, ",")
     entries += count
     table = table parts[2] ",\n"

@@ -17,7 +17,16 @@ std::optional<std::span<const int>> recycledTable(int number) {
   return std::nullopt;
 }
 
-int mirrorCount() { return groupedSubprocesses ? 2 : 1; }
+/// Which of the lists of good helicities an ME uses, and how many there are.
+std::pair<int, int> goodHelicityList(const FortranMatrix& matrix, const MatrixCommons& commons, int mirror) {
+  if (vectorInterface) return {matrix.number - 1, commons.subprocessDiagrams.size()};
+  return groupedSubprocesses ? std::pair(mirror - 1, 2) : std::pair(0, 1);
+}
+
+/// Running couplings have an entry for each slot of MadEvent's vector.
+std::span<double> inCurrentSlot(std::span<double> coupling) {
+  return coupling.size() <= 2 ? coupling : coupling.subspan(2 * (smatrixArguments.slot - 1), 2);
+}
 
 /// As the format (20I5) writes them.
 std::string helicityText(std::span<const int> helicities, std::size_t length) {
@@ -38,9 +47,10 @@ bool samplesHelicity(const FortranMatrix& matrix, const MatrixCommons& commons) 
 
 bool isWarmedUp(const FortranMatrix& matrix, const MatrixCommons& commons, long calls) {
   constexpr int callsOfItsOwn = 10;
-  if (commons.sampledHelicities != 0 || isRecycled(matrix)) return true;
-  if (!groupedSubprocesses) return block_goodhel_[0] > commons.filterTries;
-  return block_goodhel_[commons.mirror - 1] > commons.filterTries && calls >= callsOfItsOwn;
+  if (isRecycled(matrix)) return true;
+  if (commons.sampledHelicities != 0) return commons.pickedHelicity > 0;
+  return block_goodhel_[goodHelicityList(matrix, commons, commons.mirror).first] > commons.filterTries &&
+         (vectorInterface || !groupedSubprocesses || calls >= callsOfItsOwn);
 }
 
 void EventBatch::clearEvents() {
@@ -71,8 +81,8 @@ Subprocess::Subprocess(const FortranMatrix& fortran, const Settings& settings, d
 std::vector<int> Subprocess::summedHelicities(int mirror) const {
   if (isRecycled(fortran_)) return recycled_;
   const int count = bridge_.schedule().helicityCount();
-  const Logical* good =
-      block_goodhel_ + mirrorCount() + static_cast<std::ptrdiff_t>(groupedSubprocesses ? mirror - 1 : 0) * count;
+  const auto [list, lists] = goodHelicityList(fortran_, commons_, mirror);
+  const Logical* good = block_goodhel_ + lists + static_cast<std::ptrdiff_t>(list) * count;
   std::vector<int> summed;
   for (int h = 0; h < count; ++h) {
     if (good[h] != 0) summed.push_back(h);
@@ -96,6 +106,11 @@ std::vector<double> Subprocess::polarisationFactors() const {
   return factors;
 }
 
+int& Subprocess::channel() const {
+  if (vectorInterface) return smatrixArguments.channel;
+  return groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config];
+}
+
 ChannelWeight Subprocess::channelWeight() const {
   if (commons_.multiChannel == 0) return ChannelWeight::None;
   return commons_.strategy == 1 || !groupedSubprocesses ? ChannelWeight::Amplitudes : ChannelWeight::Propagators;
@@ -115,13 +130,13 @@ EventBatch Subprocess::makeBatch(int mirror, bool wantsShares) const {
 
 void Subprocess::append(EventBatch& batch, const double* momenta, double random) const {
   batch.momenta.insert(batch.momenta.end(), momenta, momenta + bridge_.schedule().inputSlots(Input::Momenta));
-  for (const std::span<double> coupling : couplings_) {
+  for (const std::span<double> slots : couplings_) {
+    const std::span<double> coupling = inCurrentSlot(slots);
     batch.couplings.push_back(coupling[0]);
     batch.couplings.push_back(coupling.size() == 2 ? coupling[1] : 0);
   }
   batch.random.push_back(random);
-  batch.channels.push_back(groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1]
-                                               : commons_.diagramOfConfig[commons_.config]);
+  batch.channels.push_back(channel());
   if (samplesHelicity(fortran_, commons_)) batch.sampled.push_back(commons_.pickedHelicity);
   const ChannelWeight kind = channelWeight();
   const bool usesOwnCut = kind == ChannelWeight::Amplitudes
@@ -157,10 +172,10 @@ void Subprocess::evaluate(EventBatch& batch) {
 
 void Subprocess::restore(const EventBatch& batch, int event) const {
   for (std::size_t i = 0; i < couplings_.size(); ++i) {
-    std::copy_n(&batch.couplings[2 * (event * couplings_.size() + i)], couplings_[i].size(), couplings_[i].begin());
+    const std::span<double> coupling = inCurrentSlot(couplings_[i]);
+    std::copy_n(&batch.couplings[2 * (event * couplings_.size() + i)], coupling.size(), coupling.begin());
   }
-  (groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config]) =
-      batch.channels[event];
+  channel() = batch.channels[event];
 }
 
 double Subprocess::answer(const EventBatch& batch, int event) const {
@@ -170,10 +185,15 @@ double Subprocess::answer(const EventBatch& batch, int event) const {
 
 void Subprocess::publish(const EventBatch& batch, int event, int helicity) const {
   std::ranges::copy(helicityTexts_[helicity], commons_.helicityText.begin());
-  // Without channels MadEvent leaves JAMP2(0), the number of flows, at 0, and chooses no colour.
-  if (commons_.multiChannel == 0) return;
+  // Without channels MadEvent 3.5 leaves JAMP2(0), the number of flows, at 0, and chooses no colour.
+  if (commons_.multiChannel == 0 && !vectorInterface) return;
   commons_.jamp2[0] = flowCount();
   std::copy_n(&batch.jamp2[static_cast<std::size_t>(event) * flowCount()], flowCount(), &commons_.jamp2[1]);
+  if (!vectorInterface) return;
+  SmatrixArguments& the = smatrixArguments;
+  the.helicity = helicity;
+  int process = fortran_.number;
+  __real_select_color_(&the.colourRandom, commons_.jamp2.data(), &commons_.config, &process, &the.colour, &the.slot);
 }
 
 }  // namespace madbridge

@@ -40,6 +40,8 @@ class Subprocess {
   const Bridge& bridge() const { return bridge_; }
   void expect(double events) { bridge_.expect(events); }
   int flowCount() const { return static_cast<int>(bridge_.schedule().summed.jamp2.size()); }
+  /// Where SMATRIX finds the number of its diagram.
+  int& channel() const;
   /// The combinations that SMATRIX sums, in its order.
   std::vector<int> summedHelicities(int mirror) const;
   /// What SMATRIX multiplies each combination by, for polarised beams.
@@ -55,7 +57,7 @@ class Subprocess {
   void restore(const EventBatch& batch, int event) const;
   /// SMATRIX's answer.
   double answer(const EventBatch& batch, int event) const;
-  /// Sets HEL_BUFF and JAMP2. A helicity of 0 is none.
+  /// Sets HEL_BUFF and JAMP2, or SMATRIX's arguments for the helicity and the colour. A helicity of 0 is none.
   void publish(const EventBatch& batch, int event, int helicity) const;
 
  private:

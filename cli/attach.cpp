@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "bridge/settings.h"
 #include "cli/commands.h"
+#include "cli/series.h"
 #include "cli/system.h"
 #include "compiler/compile.h"
 #include "compiler/read/source.h"
@@ -85,7 +87,7 @@ void installRuntime(const fs::path& destination) {
 
 std::string checksums(const MadEventDirectory& directory, const std::vector<fs::path>& sources) {
   std::string names;
-  for (const fs::path& source : sources) names += source.lexically_relative(directory.root()).string() + '\0';
+  for (const fs::path& source : std::set(sources.begin(), sources.end())) names += source.lexically_relative(directory.root()).string() + '\0';
   return run({{"xargs", "-0", "sha256sum", "--"}, directory.root(), names});
 }
 
@@ -101,12 +103,12 @@ void removeExecutables(const MadEventDirectory& directory) {
 }  // namespace
 
 void attach(const MadEventDirectory& directory, const AttachOptions& options) {
-  directory.requireKnownEventLoop();
+  const int series = recogniseSeries(directory);
   const fs::path settingsFile = directory.bridge() / "settings.json", generated = directory.bridge() / "generated";
   const nlohmann::json settings = mergedSettings(settingsFile, options);
   const std::map<std::string, std::string> defaults = checkedDefaults(settings);
-  Compilation compilation = compileDirectory(directory.root(), directory.folders(), defaults);
-  compilation.files["options.mk"] = makeOptions(settings, defaults);
+  Compilation compilation = compileDirectory(directory.root(), series, directory.folders(), defaults);
+  compilation.files["options.mk"] = makeOptions(settings, defaults) + fmt::format("MB_SERIES := {}\nMB_REPLACEMENTS := {}\n", series, fmt::join(compilation.replacements, " "));
   compilation.files["attached_by"] = ownExecutable().string() + "\n";
   const std::string sums = checksums(directory, compilation.sources);
 
@@ -127,6 +129,7 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
     fmt::print("{}/{}  {}: {}\n", subprocess.folder, subprocess.file, subprocess.process,
                subprocess.obstacle.empty() ? "kernels" : "stays on Fortran. " + subprocess.obstacle);
   }
+  for (const std::string& line : compilation.keptRoutines) fmt::print("{}\n", line);
   fmt::print("Attached to {}. {} of {} matrix elements run on the kernels.\n", directory.root().string(), compiled,
              compilation.subprocesses.size());
 }

@@ -19,9 +19,6 @@ class MadEventDirectory {
   std::filesystem::path bridge() const { return root_ / "Source" / "MadBridge"; }
   const std::vector<std::string>& folders() const { return folders_; }
 
-  /// Throws unless the event loop has the structure that the pager relies on.
-  void requireKnownEventLoop() const;
-
   bool isAttached() const;
   void setAttached(bool attached) const;
 

@@ -3,16 +3,34 @@
 #include "compiler/emit/kernel_source.h"
 #include "compiler/emit/link_source.h"
 #include "compiler/optimise/optimise.h"
+#include "compiler/read/replacements.h"
 #include "compiler/read/smatrix.h"
 
 namespace madbridge {
+namespace {
 
-Compilation compileDirectory(const std::filesystem::path& directory, const std::vector<std::string>& folders,
+void chooseReplacements(const std::filesystem::path& directory, int series, Compilation& result) {
+  for (const Replacement& replacement : replacementsFor(series)) {
+    for (const auto& [file, routines] : replacement.routinesByFile) result.sources.push_back(directory / file);
+    try {
+      requireKnownRoutines(replacement, directory);
+      result.replacements.emplace_back(replacement.name);
+    } catch (const Unsupported& error) {
+      result.keptRoutines.push_back(std::string("MadEvent's own code ") + replacement.purpose + ". " + error.what());
+    }
+  }
+}
+
+}  // namespace
+
+Compilation compileDirectory(const std::filesystem::path& directory, int series, const std::vector<std::string>& folders,
                              const std::map<std::string, std::string>& defaults) {
   Model model(directory / "Source");
   FormCatalogue forms;
   KernelSet kernels;
-  Compilation result{{}, {}, model.files()};
+  Compilation result;
+  result.sources = model.files();
+  chooseReplacements(directory, series, result);
   result.sources.push_back(directory / "Source" / "kin_functions.f");
   std::set<std::string> variables;
   std::vector<std::string> names;
@@ -42,11 +60,11 @@ Compilation compileDirectory(const std::filesystem::path& directory, const std::
       }
     }
     result.files[folder / "schedules.cpp"] = schedulesSource(matrices, defaults);
-    result.files[folder / "matrices.cpp"] = matricesSource(matrices);
+    result.files[folder / "matrices.cpp"] = matricesSource(matrices, series);
     result.files[folder / "wraps.txt"] = wrapOptions(matrices);
   }
   result.files["generated_kernels.h"] = kernelSource(kernels.all(), names);
-  result.files["model.f"] = modelSource(variables);
+  result.files["model.f"] = modelSource(variables, series);
   std::erase_if(result.sources, [](const std::filesystem::path& source) { return !exists(source); });
   return result;
 }

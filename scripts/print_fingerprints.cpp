@@ -1,19 +1,21 @@
-// Prints compiler/read/known_excerpts.inc for the unedited SubProcesses/P* folders that are given as arguments.
+// Prints compiler/read/known_excerpts.inc with more entries: those of the unedited SubProcesses/P* folders that are given as arguments.
 // See "Supporting another MadEvent version" in docs/architecture.md.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <span>
 
+#include "compiler/read/fingerprints.h"
+#include "compiler/read/replacements.h"
 #include "compiler/read/smatrix.h"
 
 namespace {
 
 using namespace madbridge;
 
-unsigned polarisedBeams(const Excerpt& excerpt) {
+unsigned polarisedBeams(const std::vector<SourceLine>& lines) {
   const auto has = [&](const char* text) {
-    return std::ranges::any_of(excerpt.lines, [&](const SourceLine& line) { return line.text == text; });
+    return std::ranges::any_of(lines, [&](const SourceLine& line) { return line.text == text; });
   };
   if (has("T=T*ABS(POL(JJ))")) return 3;
   return (has("T=T*ABS(POL(1))") ? 1U : 0U) | (has("T=T*ABS(POL(2))") ? 2U : 0U);
@@ -23,15 +25,20 @@ unsigned polarisedBeams(const Excerpt& excerpt) {
 
 int main(int argc, char** argv) try {
   std::map<std::uint64_t, unsigned> excerpts;
-  std::set<std::uint32_t> statements;
-  for (const char* folder : std::span(argv + 1, argc - 1)) {
+  for (const KnownExcerpt& known : allKnownExcerpts()) excerpts[known.fingerprint] = known.polarisedBeams;
+  std::set<std::uint32_t> statements(allKnownStatements().begin(), allKnownStatements().end());
+  const auto add = [&](const std::vector<SourceLine>& lines) {
+    excerpts[fingerprint(lines)] = polarisedBeams(lines);
+    for (const SourceLine& line : lines) statements.insert(fingerprint({line}));
+  };
+  for (const std::filesystem::path folder : std::span(argv + 1, argc - 1)) {
     for (const MatrixFiles& files : findMatrixFiles(folder)) {
       for (const auto& list : {smatrixExcerpts(files), templateExcerpts(files)}) {
-        for (const Excerpt& excerpt : list) {
-          excerpts[fingerprint(excerpt.lines)] = polarisedBeams(excerpt);
-          for (const SourceLine& line : excerpt.lines) statements.insert(fingerprint({line}));
-        }
+        for (const Excerpt& excerpt : list) add(excerpt.lines);
       }
+    }
+    for (const Replacement& replacement : replacementsFor(exists(folder / "../../Source/vector.inc") ? 36 : 35)) {
+      for (const SourceUnit& routine : routinesOf(replacement, folder / "../..")) add(routine.lines);
     }
   }
   fmt::print("// Written by scripts/print_fingerprints.cpp.\nconstexpr KnownExcerpt knownExcerpts[] = {{\n");

@@ -57,14 +57,16 @@ std::vector<double> Probe::fortranShares(double* momenta) {
   const std::vector<int> summed = reference().summedHelicities(1);
   std::vector<int> directions(schedule.legs, 1);
   std::vector<double> inOrder(summed.size()), shares = reference().polarisationFactors();
+  // MATRIX of 3.5 has no arguments from AMP2 on.
+  double *amp2 = fortranArray<double>("AMP2").data(), *jamp2 = commons_.jamp2.data();
+  int* slot = &smatrixArguments.slot;
   if (isRecycled(matrix_)) {
-    reinterpret_cast<void (*)(double*, int*, double*)>(matrix_.matrix)(momenta, directions.data(), inOrder.data());
+    reinterpret_cast<void (*)(double*, int*, double*, double*, double*, int*)>(matrix_.matrix)(momenta, directions.data(), inOrder.data(), amp2, jamp2, slot);
   } else {
-    const auto oneHelicity = reinterpret_cast<double (*)(double*, const int*, int*, const int*)>(matrix_.matrix);
+    const auto oneHelicity = reinterpret_cast<double (*)(double*, const int*, int*, const int*, double*, double*, int*)>(matrix_.matrix);
     std::ranges::transform(summed, inOrder.begin(), [&](int h) {
       const int number = h + 1;
-      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(),
-                         &number);
+      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(), &number, amp2, jamp2, slot);
     });
   }
   for (int h = 0, next = 0; h < std::ssize(shares); ++h)

@@ -68,8 +68,8 @@ EventBatch Probe::makeBatch(int count, bool hard) {
   while (batch.size() < count) {
     fortranScalar<double>("G") = 1 + 0.5 * points_.uniform();
     fortranScalar<double>("SCALE") = fortranScalar<double>("MODEL_SCALE") = 50 + 200 * points_.uniform();
-    update_as_param_();
-    commons_.subprocessDiagrams[matrix_.number - 1] = commons_.diagramOfConfig[1] =
+    __real_update_as_param_(&smatrixArguments.slot);
+    reference().channel() =
         diagrams[static_cast<std::size_t>(points_.uniform() * static_cast<double>(diagrams.size()))];
     reference().append(batch, (hard ? points_.hard() : points_.random()).data(), points_.uniform());
   }
@@ -78,6 +78,7 @@ EventBatch Probe::makeBatch(int count, bool hard) {
 
 void Probe::callSmatrix(const EventBatch& batch, int event, double* momenta, double* answer) {
   reference().restore(batch, event);
+  smatrixArguments.helicityRandom = batch.random[event];
   matrix_.smatrix(momenta, answer);
 }
 

@@ -22,38 +22,42 @@ std::string schedulesSource(const std::vector<LinkedMatrix>& matrices,
       embedded, entries, settings);
 }
 
-std::string matricesSource(const std::vector<LinkedMatrix>& matrices) {
+std::string matricesSource(const std::vector<LinkedMatrix>& matrices, int series) {
+  const bool vector = series != 35;
   std::string wrappers, entries;
   for (std::size_t index = 0; index < matrices.size(); ++index) {
     const LinkedMatrix& matrix = matrices[index];
-    wrappers += fmt::format("MADBRIDGE_WRAP_SMATRIX({}, {})\n", matrix.suffix, index);
+    wrappers += fmt::format("MADBRIDGE_DECLARE_MATRIX({0})\nMADBRIDGE_WRAP_{2}SMATRIX({0}, {1})\n", matrix.suffix, index, vector ? "VECTOR_" : "");
+    const std::string smatrix = fmt::format(fmt::runtime(vector ? "withSmatrixArguments<__real_smatrix{}_>" : "__real_smatrix{}_"), matrix.suffix);
     if (!matrix.suffix.empty()) wrappers += fmt::format("MADBRIDGE_WRAP_DSIG({}, {})\n", matrix.suffix, index);
-    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, __real_smatrix{0}_, matrix{0}_}},\n", matrix.suffix,
-                           matrix.number(), matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0));
+    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, {4}, matrix{0}_}},\n", matrix.suffix,
+                           matrix.number(), matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0), smatrix);
   }
   return fmt::format(
       "// Written by madbridge attach.\n#include \"SubProcesses/fortran.h\"\n\n{}\n"
       "const madbridge::FortranMatrix madbridge::fortranMatrices[] = {{\n{}    {{}}}};\n"
-      "const bool madbridge::groupedSubprocesses = {};\n"
+      "const bool madbridge::groupedSubprocesses = {};\nconst bool madbridge::vectorInterface = {};\n"
       "const int madbridge::recycledHelicities[] = {{\n#include \"recycled.inc\"\n    0}};\n",
-      wrappers, entries, !matrices.front().suffix.empty());
+      wrappers, entries, !matrices.front().suffix.empty(), vector);
 }
 
 std::string wrapOptions(const std::vector<LinkedMatrix>& matrices) {
   std::set<std::string> routines{"sample_full", "x_to_f_arg", "pass_point", "dsig",        "passcuts", "pdg2pdf",
-                                 "ranmar",      "xran1",      "rewgt",      "custom_bias", "unwgt"};
+                                 "ranmar",      "xran1",      "rewgt",      "custom_bias", "unwgt", "update_as_param", "store_events", "clear_events", "select_color", "update_scale_coupling", "update_scale_coupling_vec"};
   for (const LinkedMatrix& matrix : matrices) routines.insert({"dsig" + matrix.suffix, "smatrix" + matrix.suffix});
   std::string options;
   for (const std::string& routine : routines) options += fmt::format("--wrap={}_\n", routine);
   return options;
 }
 
-std::string modelSource(const std::set<std::string>& variables) {
+std::string modelSource(const std::set<std::string>& variables, int series) {
   std::string text =
       "c     Written by madbridge attach.\n      subroutine madbridge_share_model() bind(c)\n      implicit none\n"
-      "      include 'share.inc'\n      include 'coupl.inc'\n      include 'input.inc'\n";
+      "      include 'share.inc'\n";
+  if (series != 35) text += "      include '../vector.inc'\n";
+  text += "      include 'coupl.inc'\n      include 'input.inc'\n";
   for (const std::string& name : variables) {
-    // These are the run's and not the model's, and madevent35.f shares them.
+    // These are the run's and not the model's, and madevent.F shares them.
     if (name == "STOT" || name == "TMIN_FOR_CHANNEL" || name == "SMALL_WIDTH_TREATMENT") continue;
     text += fmt::format("      call share('{0}'//char(0),\n     &  loc({0}),\n     &  sizeof({0}))\n", name);
   }

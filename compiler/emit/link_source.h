@@ -25,10 +25,10 @@ struct LinkedMatrix {
 std::string schedulesSource(const std::vector<LinkedMatrix>& matrices,
                             const std::map<std::string, std::string>& defaults);
 /// Defines what SubProcesses/fortran.h declares.
-std::string matricesSource(const std::vector<LinkedMatrix>& matrices);
+std::string matricesSource(const std::vector<LinkedMatrix>& matrices, int series);
 /// The linker's options that send MadEvent's calls to the pager.
 std::string wrapOptions(const std::vector<LinkedMatrix>& matrices);
 /// Fortran that shares the named masses, widths and couplings with C++.
-std::string modelSource(const std::set<std::string>& variables);
+std::string modelSource(const std::set<std::string>& variables, int series);
 
 }  // namespace madbridge

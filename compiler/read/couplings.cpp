@@ -42,10 +42,10 @@ std::map<std::string, Complex> evaluateCouplings(Library& model) {
   const Routine& update = model.routine("UPDATE_AS_PARAM", nowhere);
   evaluator.run(model.routine("COUP", nowhere), {});
   evaluator.store(evaluator.variable(update, "G"), unknown(Type::Real));
-  evaluator.run(update, {});
+  evaluator.run(update, std::vector(update.arguments.size(), Reference::to(integerScalar(1))));
   std::map<std::string, Complex> couplings;
   for (const auto& [name, declaration] : update.declarations) {
-    if (declaration.commonBlock == "COUPLINGS" && declaration.dimensions.empty()) {
+    if (declaration.commonBlock == "COUPLINGS") {
       couplings[name] = evaluator.load(evaluator.variable(update, name)).value;
     }
   }

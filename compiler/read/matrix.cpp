@@ -12,6 +12,11 @@ namespace {
 constexpr int maxLegs = 16;
 constexpr int maxHelicityCombinations = 100'000;
 
+Reference zeroedArray() {
+  constexpr int longerThanAny = 1 << 24;
+  return {std::make_shared<Storage>(Storage{"", "", Type::Real, longerThanAny, true, {}})};
+}
+
 /// Runs MATRIX once, with calls of the model's routines recorded in place of being made.
 class MatrixReader {
  public:
@@ -46,6 +51,10 @@ class MatrixReader {
                           Reference::to(Type::Integer, Wave(helicities.size(), Expr(1)))};
     if (matrix.arguments.size() > arguments.size()) {  // the combination's number, which only the search for zeros uses
       arguments.push_back(Reference::to(Type::Integer, {Expr::symbol(SymbolKind::Placeholder, 0)}));
+    }
+    if (matrix.arguments.size() > arguments.size()) {  // AMP2, JAMP2 and IVEC of the vector interface
+      for (int sum = 0; sum < 2; ++sum) arguments.push_back(zeroedArray());
+      arguments.push_back(Reference::to(integerScalar(1)));
     }
     evaluator_.run(matrix, arguments);
     if (std::ranges::any_of(process_.legs, [](const ExternalLeg& leg) { return leg.states.empty(); })) {

@@ -57,8 +57,10 @@ std::optional<Scalar> runTimeValue(const Storage& variable, int offset) {
   static const std::set<std::string> perJob{"MASSES", "WIDTHS", "NARROW_WIDTH"};
   static const std::set<std::string> perEvent{"COUPLINGS", "COMPLEX_MASS", "WEAK",    "STRONG",
                                               "RSCALE",    "PARAMS_R",     "PARAMS_C"};
+  // From MadEvent 3.6 on, a running coupling has an entry for each event of a vector. The reader is given the first.
+  const bool isWhole = variable.size == 1 || (variable.commonBlock == "COUPLINGS" && offset == 0);
   const int name =
-      internName(variable.size == 1 ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
+      internName(isWhole ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
   if (perJob.contains(variable.commonBlock) && variable.type == Type::Real) {
     return Scalar{Type::Real, Expr::symbol(SymbolKind::Parameter, name)};
   }

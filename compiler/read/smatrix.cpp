@@ -3,26 +3,16 @@
 #include <algorithm>
 #include <regex>
 
+#include "compiler/read/fingerprints.h"
+
 namespace madbridge {
 namespace {
 
 using Lines = std::vector<SourceLine>;
 
-struct KnownExcerpt {
-  std::uint64_t fingerprint;
-  unsigned polarisedBeams;
-};
-
-#include "compiler/read/known_excerpts.inc"
-
-/// Where it fails, it names the first statement that no known version has.
-const KnownExcerpt& identify(const Excerpt& excerpt) {
-  const auto* known = std::ranges::find(knownExcerpts, fingerprint(excerpt.lines), &KnownExcerpt::fingerprint);
-  if (known != std::end(knownExcerpts)) return *known;
-  const auto strange = std::ranges::find_if(excerpt.lines, [](const SourceLine& line) {
-    return !std::ranges::binary_search(knownStatements, static_cast<std::uint32_t>(fingerprint({line})));
-  });
-  throw Unsupported(strange == excerpt.lines.end() ? excerpt.start : strange->where, excerpt.complaint);
+KnownExcerpt identify(const Excerpt& excerpt) {
+  if (const std::optional<KnownExcerpt> known = findKnown(excerpt.lines)) return *known;
+  throw Unsupported(findStrange(excerpt.lines).value_or(excerpt.start), excerpt.complaint);
 }
 
 bool startsWithAny(const std::string& text, std::initializer_list<std::string_view> prefixes) {
@@ -31,7 +21,9 @@ bool startsWithAny(const std::string& text, std::initializer_list<std::string_vi
 
 /// Blanks out what differs from one process to the next: messages, the ME's number, and sizes that the reader takes in.
 Lines generalised(const SourceUnit& unit, const MatrixFiles& files) {
-  const std::regex number("(MATRIX|ZEROAMP_|CONFSUB\\(|SUBDIAG\\()" + files.suffix + "(?![0-9])");
+  const bool vector = unit.lines[0].text.find(",IVEC") != std::string::npos;
+  const std::string numbered = vector ? R"(|NTRY\(|GOODHEL\(I,|JAMP2,ICONFIG,)" : "";
+  const std::regex number(R"((MATRIX|ZEROAMP_|CONFSUB\(|SUBDIAG\()" + numbered + ")" + files.suffix + "(?![0-9])");
   constexpr std::size_t longestStockStatement = 300;
   Lines lines;
   for (SourceLine line : unit.lines) {
@@ -92,15 +84,6 @@ Lines physicsOf(const MatrixFile& file, const MatrixFiles& files) {
 }
 
 }  // namespace
-
-std::uint64_t fingerprint(const std::vector<SourceLine>& lines) {
-  std::uint64_t hash = 14695981039346656037ULL;  // FNV-1a, which unlike std::hash is the same everywhere
-  for (const SourceLine& line : lines) {
-    for (const char c : std::to_string(line.label) + line.text + '\n')
-      hash = (hash ^ static_cast<unsigned char>(c)) * 1099511628211ULL;
-  }
-  return hash;
-}
 
 std::vector<Excerpt> smatrixExcerpts(const MatrixFiles& files) {
   const std::string name = "SMATRIX" + files.suffix;

@@ -28,6 +28,5 @@ struct Excerpt {
 std::vector<Excerpt> smatrixExcerpts(const MatrixFiles& files);
 /// What only the template has outside SMATRIX, and what only the source file has.
 std::vector<Excerpt> templateExcerpts(const MatrixFiles& files);
-std::uint64_t fingerprint(const std::vector<SourceLine>& lines);
 
 }  // namespace madbridge

@@ -43,7 +43,7 @@ class Attaching(MadEventTest):
     def test_an_unknown_event_loop_is_refused(self):
         directory = self.copy_of("gg_tt")
         directory.edit("Source/dsample.f", "fx = dsig(p,wgt,0)", "call dsig_vec(p,wgt,0,fx)", count=-1)
-        self.assert_refused(directory.path, "SAMPLE_FULL in Source/dsample.f")
+        self.assert_refused(directory.path, "Source/dsample.f is not that of a MadEvent that MadBridge knows")
 
     def test_bad_options_are_refused(self):
         self.assert_refused(self.copy_of("gg_tt").path, "MADBRIDGE_PAGE=33", "--page", 33)

@@ -1,15 +1,20 @@
-c     What the paged loop needs to see of MadEvent 3.5. It is compiled in each P folder, whose include files give the sizes.
+c     What the bridge needs to see of MadEvent. It is compiled in each P folder, whose include files give the sizes.
+c     MADEVENT_SERIES is 35, or 36 for all that have the vector interface.
 
       subroutine madbridge_share_madevent() bind(c)
       implicit none
       include 'share.inc'
       include 'genps.inc'
-      include 'maxconfigs.inc'
       include 'nexternal.inc'
       include 'maxamps.inc'
+#if MADEVENT_SERIES == 35
+      include 'maxconfigs.inc'
+      integer, parameter :: vecsize_memmax = 1
+#endif
+      include 'cluster.inc'
       include 'run.inc'
       include 'coupl.inc'
-      include 'cluster.inc'
+      include 'run_config.inc'
       include '../../Source/PDF/pdf.inc'
       include '../../Source/PDF/eepdf.inc'
 
@@ -44,7 +49,20 @@ c     What the paged loop needs to see of MadEvent 3.5. It is compiled in each P
       common /raset2/ iranmr, jranmr
       common /to_grid2/ bin_squares, bin_counts, non_zero
       common /sample_common/ tmean, trmean, tsigma, dimensions, events, iterations, kn, cur_it, invariants, configs
-      integer, save :: tries = maxtries, incoming = nincoming
+      integer minvar(maxdim, lmaxconfigs), ituple, nzoom, scratch_unit, stored(2)
+      double precision grid(2, ng, 0:maxinvar), spole(maxinvar), swidth(maxinvar), bwjac, tx(3, maxinvar)
+      double precision weights(maxevents + 2), bias_weight
+      logical impact_xsec
+      common /data_grid/ grid
+      common /to_invar/ minvar
+      common /to_random/ ituple
+      common /to_brietwigner/ spole, swidth, bwjac
+      common /to_xpoints/ tx, nzoom
+      common /to_unwgt/ weights, scratch_unit, stored
+      common /bias/ bias_weight, impact_xsec
+      integer, save :: tries = maxtries, incoming = nincoming, slots = vecsize_memmax, bins = ng
+      integer, save :: text_lengths(2) = [s_bufflen, clus_bufflen]
+      double precision, save :: grid_ends(2) = [xgmin, xgmax]
 
       call share('XBK'//char(0), loc(xbk), sizeof(xbk))
       call share('Q2FACT'//char(0), loc(q2fact), sizeof(q2fact))
@@ -109,6 +127,22 @@ c     What the paged loop needs to see of MadEvent 3.5. It is compiled in each P
       call share('RANC'//char(0), loc(ranc), sizeof(ranc))
       call share('IRANMR'//char(0), loc(iranmr), sizeof(iranmr))
       call share('JRANMR'//char(0), loc(jranmr), sizeof(jranmr))
+      call share('GRID'//char(0), loc(grid), sizeof(grid))
+      call share('MINVAR'//char(0), loc(minvar), sizeof(minvar))
+      call share('ITUPLE'//char(0), loc(ituple), sizeof(ituple))
+      call share('SPOLE'//char(0), loc(spole), sizeof(spole))
+      call share('SWIDTH'//char(0), loc(swidth), sizeof(swidth))
+      call share('NZOOM'//char(0), loc(nzoom), sizeof(nzoom))
+      call share('BINS'//char(0), loc(bins), sizeof(bins))
+      call share('GRID_ENDS'//char(0), loc(grid_ends), sizeof(grid_ends))
+      call share('SCRATCH_UNIT'//char(0), loc(scratch_unit), sizeof(scratch_unit))
+      call share('BIAS_WEIGHT'//char(0), loc(bias_weight), sizeof(bias_weight))
+      call share('IMPACT_XSEC'//char(0), loc(impact_xsec), sizeof(impact_xsec))
+      call share('TEXT_LENGTHS'//char(0), loc(text_lengths), sizeof(text_lengths))
+      call share('USE_SYST'//char(0), loc(use_syst), sizeof(use_syst))
+      call share('LPP'//char(0), loc(lpp), sizeof(lpp))
+      call share('SLOTS'//char(0), loc(slots), sizeof(slots))
+      call share('NW'//char(0), loc(stored(1)), sizeof(stored(1)))
       call share('TRIES'//char(0), loc(tries), sizeof(tries))
       call share('INCOMING'//char(0), loc(incoming), sizeof(incoming))
       end
@@ -133,6 +167,19 @@ c     Whether the grids for subprocesses and helicities have stopped learning fr
          if (DS_get_dim_status('Helicity') .lt. 1) return
       endif
       madbridge_grids_are_settled = .true.
+      end
+
+c     Closes a file that MadEvent has opened, and gives its name.
+      subroutine madbridge_close_unit(unit, name, length) bind(c)
+      use, intrinsic :: iso_c_binding, only: c_char, c_int
+      implicit none
+      integer(c_int), value :: unit, length
+      character(kind=c_char), intent(out) :: name(length)
+      character(len=length) text
+
+      inquire(unit=unit, name=text)
+      close(unit)
+      name = transfer(trim(text)//repeat(char(0), length), name, length)
       end
 
       subroutine madbridge_flush_log() bind(c)

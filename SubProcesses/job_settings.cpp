@@ -1,0 +1,32 @@
+#include "SubProcesses/fatal.h"
+#include "SubProcesses/job.h"
+#include "bridge/dispatch.h"
+#include "bridge/installation.h"
+
+/// Defined by the linker in gmadevent alone.
+extern "C" __attribute__((weak)) const char madbridge_needs_gpu;  // NOLINT(readability-identifier-naming)
+
+namespace madbridge {
+namespace {
+
+Settings readSettings() {
+  Settings settings = Settings::read(configuredValue);
+  if (&madbridge_needs_gpu != nullptr && (settings.backend == Backend::Auto || !fromEnvironment("MADBRIDGE_BACKEND"))) {
+    settings = Settings::read([](const std::string& variable) {
+      return variable == "MADBRIDGE_BACKEND" ? "cuda" : configuredValue(variable);
+    });
+    if (const std::optional<std::string> obstacle = cudaObstacle(settings))
+      throw std::runtime_error("gmadevent needs a GPU, but " + *obstacle);
+  }
+  requireAvailable(settings);
+  return settings;
+}
+
+}  // namespace
+
+const Settings& jobSettings() {
+  static const Settings settings = orStop(readSettings);
+  return settings;
+}
+
+}  // namespace madbridge

@@ -1,0 +1,192 @@
+// Stands in for write_event and read_event. Candidates go to a binary scratch file, and only those that store_events
+// keeps are ever formatted.
+#include "SubProcesses/replacements/events.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "SubProcesses/commons.h"
+#include "SubProcesses/fatal.h"
+#include "SubProcesses/job.h"
+
+namespace madbridge {
+namespace {
+
+constexpr int eventFileUnit = 25;
+constexpr std::size_t bufferBytes = 1 << 20;
+
+/// Any failure, such as a full disk, is an error that names the file.
+class File {
+ public:
+  File(std::FILE* file, std::string name) : name_(std::move(name)), file_(file, std::fclose) {
+    require(file != nullptr && std::setvbuf(file, buffer_.data(), _IOFBF, buffer_.size()) == 0);
+  }
+
+  void write(const void* data, std::size_t bytes) { require(std::fwrite(data, 1, bytes, file_.get()) == bytes); }
+  void read(void* data, std::size_t bytes) { require(std::fread(data, 1, bytes, file_.get()) == bytes); }
+  void rewind() { require(std::fseek(file_.get(), 0, SEEK_SET) == 0); }
+  void close() { require(std::fclose(file_.release()) == 0); }
+
+ private:
+  void require(bool succeeded) const {
+    if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot write " + name_);
+  }
+
+  std::string name_;
+  std::vector<char> buffer_ = std::vector<char>(bufferBytes);
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+/// It is where gfortran would put its own.
+File makeScratchFile() {
+  std::string name = fromEnvironment("GFORTRAN_TMPDIR").value_or(fromEnvironment("TMPDIR").value_or("/tmp"));
+  if (access(name.c_str(), W_OK) != 0) name = "/tmp";
+  name += "/madbridgeXXXXXX";
+  const int descriptor = mkstemp(name.data());
+  if (descriptor >= 0) unlink(name.c_str());
+  return {descriptor < 0 ? nullptr : fdopen(descriptor, "w+"), "the scratch file " + name};
+}
+
+/// The arguments of write_event.
+struct EventArguments {
+  const double *momenta, *weight;
+  const int *particles, *labels, *process;
+  const double *scale, *strongCoupling, *electromagneticCoupling;
+  const char* comment;
+  const Logical* hasSystematics;
+  const char* systematics;
+  const int* clusterings;
+  const char* clusteringLines;
+};
+
+std::string_view trimmed(const char* text, std::size_t length) {
+  const std::string_view whole(text, length);
+  return whole.substr(0, whole.find_last_not_of(' ') + 1);
+}
+
+class EventStore {
+ public:
+  int scratchUnit() const { return scratchUnit_; }
+
+  void addCandidate(const EventArguments& event) {
+    if (candidates_ == 1) scratch_.rewind();
+    text_.bytes().clear();
+    describe(event);
+    header_ = {roundedToDigits(*event.weight, weightDigits), *event.particles, static_cast<int>(text_.bytes().size())};
+    scratch_.write(&header_, sizeof header_);
+    scratch_.write(text_.bytes().data(), header_.bytes);
+  }
+
+  /// store_events reads all candidates in turn, twice, and wants only their weights.
+  double readCandidate() {
+    if (read_ == 0) scratch_.rewind();
+    read_ = (read_ + 1) % candidates_;
+    scratch_.read(&header_, sizeof header_);
+    text_.bytes().resize(header_.bytes);
+    scratch_.read(text_.bytes().data(), header_.bytes);
+    return header_.weight;
+  }
+
+  void writeLastRead(double weight, int process) {
+    if (!output_) output_.emplace(std::fopen(partialName, "w"), finalName);
+    line_ = "<event>\n";
+    appendInteger(line_, header_.particles, 2);
+    appendInteger(line_, process, 5);
+    appendReal(line_, weight, 16, weightDigits, true);
+    text_.appendTo(line_);
+    output_->write(line_.data(), line_.size());
+  }
+
+  void finish() {
+    if (!output_) return;
+    output_->close();
+    output_.reset();
+    std::filesystem::rename(partialName, finalName);
+  }
+
+ private:
+  static constexpr int weightDigits = 7;
+  static constexpr const char *partialName = "events.lhe.part", *finalName = "events.lhe";
+
+  /// All that follows the weight.
+  void describe(const EventArguments& event) {
+    for (const double* value : {event.scale, event.electromagneticCoupling, event.strongCoupling}) text_.real(*value, 15, 7);
+    text_.text("\n");
+    for (int particle = 0; particle < *event.particles; ++particle) {
+      const int* labels = event.labels + 7 * particle;
+      text_.integer(labels[0], 11);
+      for (const int i : {5, 1, 2, 3, 4}) text_.integer(labels[i], 5);
+      for (const int mu : {1, 2, 3, 0, 4}) text_.real(event.momenta[5 * particle + mu], 19, 11);
+      text_.text(" 0.").integer(labels[6], 3).text(".\n");
+    }
+    constexpr int commentLength = 1000, systematicsLines = 7;
+    if (const std::string_view start(event.comment, 7); start == "<scales" || start[0] == '#') text_.text(trimmed(event.comment, commentLength)).text("\n");
+    if (biasChangesCrossSection_ == 0) text_.text("<rwgt>\n<wgt id='bias'> ").real(bias_, 15, 7).text("</wgt>\n</rwgt>\n");
+    const auto addLines = [&](const char* lines, int count, int length) {
+      for (int i = 0; i < count; ++i) text_.text(trimmed(lines + i * length, length)).text("\n");
+    };
+    if (*event.hasSystematics != 0) addLines(event.systematics, systematicsLines, lineLengths_[0]);
+    if (&appendWithheldSystematics != nullptr) appendWithheldSystematics(text_);
+    addLines(event.clusteringLines, *event.clusterings, lineLengths_[1]);
+    text_.text("</event>\n");
+  }
+
+  const int &scratchUnit_ = fortranScalar<int>("SCRATCH_UNIT"), &candidates_ = fortranScalar<int>("NW");
+  const Logical& biasChangesCrossSection_ = fortranScalar<Logical>("IMPACT_XSEC");
+  const double& bias_ = fortranScalar<double>("BIAS_WEIGHT");
+  const std::span<const int> lineLengths_ = fortranArray<int>("TEXT_LENGTHS");
+  File scratch_ = makeScratchFile();
+  std::optional<File> output_;
+  struct {
+    double weight;
+    int particles, bytes;
+  } header_{};
+  DeferredText text_;
+  std::string line_;
+  int read_ = 0;
+};
+
+EventStore& store() {
+  static EventStore events;
+  return events;
+}
+
+}  // namespace
+
+void finishEventFile() {
+  if (usesReplacements()) store().finish();
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+#define MADBRIDGE_EVENT_PARAMETERS \
+  int *unit, double *momenta, double *weight, int *particles, int *labels, int *process, double *scale, double *strong, double *electromagnetic, \
+  char *comment, Logical *hasSystematics, char *systematics, int *clusterings, char *clusteringLines
+#define MADBRIDGE_EVENT_ARGUMENTS momenta, weight, particles, labels, process, scale, strong, electromagnetic, comment, hasSystematics, systematics, clusterings, clusteringLines
+
+void __real_write_event_(MADBRIDGE_EVENT_PARAMETERS, std::size_t, std::size_t, std::size_t);
+void __real_read_event_(MADBRIDGE_EVENT_PARAMETERS, Logical* done, std::size_t, std::size_t, std::size_t);
+
+void __wrap_write_event_(MADBRIDGE_EVENT_PARAMETERS, std::size_t length1, std::size_t length2, std::size_t length3) {
+  orStop([&] {
+    if (usesReplacements() && *unit == store().scratchUnit()) return store().addCandidate({MADBRIDGE_EVENT_ARGUMENTS});
+    if (usesReplacements() && *unit == eventFileUnit) return store().writeLastRead(*weight, *process);
+    __real_write_event_(unit, MADBRIDGE_EVENT_ARGUMENTS, length1, length2, length3);
+  });
+}
+
+void __wrap_read_event_(MADBRIDGE_EVENT_PARAMETERS, Logical* done, std::size_t length1, std::size_t length2, std::size_t length3) {
+  orStop([&] {
+    if (!usesReplacements() || *unit != store().scratchUnit()) return __real_read_event_(unit, MADBRIDGE_EVENT_ARGUMENTS, done, length1, length2, length3);
+    *weight = store().readCandidate();
+    *done = 0;
+  });
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+}  // namespace madbridge
