@@ -26,7 +26,7 @@ CXXFLAGS ?= -O1
 TOOL_FLAGS = -std=c++20 -Wall -Wextra -I. -isystem $(DEPS)/include -DFMT_HEADER_ONLY -DMADBRIDGE_VERSION='"$(VERSION)"' \
   $(MB_PAGE_SIZES) $(MB_EXTRA_FLAGS)
 objects = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
-COMPILER_OBJECTS := $(call objects,$(wildcard compiler/*.cpp compiler/*/*.cpp)) $(MB_BUILD)/bridge/schedule.o
+COMPILER_OBJECTS := $(call objects,$(wildcard compiler/*.cpp compiler/*/*.cpp)) $(addprefix $(MB_BUILD)/bridge/,schedule.o selection.o)
 CLI_OBJECTS := $(call objects,$(filter-out $(if $(MB_NVCC),cli/no_gpus.cpp,cli/gpus.cpp),$(wildcard cli/*.cpp))) \
   $(addprefix $(MB_BUILD)/bridge/,settings.o calibration.o gpu_choice.o cpu/speed.o $(if $(MB_NVCC),cuda/gpus.o))
 $(call objects,cli/gpus.cpp): TOOL_FLAGS += -isystem $(MB_CUDA_ROOT)/include
@@ -48,12 +48,43 @@ $(BUILD)/bin/madbridge: $(CLI_OBJECTS) $(COMPILER_OBJECTS)
 $(BUILD)/bin/print_fingerprints: $(call objects,scripts/print_fingerprints.cpp) $(COMPILER_OBJECTS)
 	$(link)
 
-all: $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS) $(if $(MB_NVCC),$(MB_CUDA_OBJECTS))
+# For programs that call the bridge themselves, and for MadGraph.
+LIBRARY := $(BUILD)/lib/libmadbridge.a
+$(LIBRARY): $(filter-out $(MB_BUILD)/SubProcesses/% %/absent.o,$(MB_RUNTIME_OBJECTS))
+	mkdir -p $(@D) && $(RM) $@ && $(AR) qcs $@ $^
+
+$(BUILD)/lib/pkgconfig/madbridge.pc: fortran_iface/madbridge.pc.in Makefile
+	mkdir -p $(@D) && sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+$(BUILD)/include/madbridge.h: fortran_iface/madbridge.h
+	install -D -m 644 $< $@
+
+$(BUILD)/include/madbridge.f90: fortran_iface/madbridge.f90 vector.inc
+	mkdir -p $(@D) && sed -e "/include 'vector.inc'/{r vector.inc" -e 'd}' $< >$@
+
+$(BUILD)/share/madbridge_plugin.py: scripts/madgraph_plugin.py
+	install -D -m 644 $< $@
+
+PRODUCTS := $(addprefix $(BUILD)/,bin/madbridge lib/pkgconfig/madbridge.pc include/madbridge.h include/madbridge.f90 \
+  share/madbridge_plugin.py) $(LIBRARY) $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTIME_OBJECTS) $(if $(MB_NVCC),$(MB_CUDA_OBJECTS))
+all: $(PRODUCTS)
+
+# The paths reach the shell through the environment, so they may hold any character.
+PREFIX ?= /usr/local
+.PHONY: install dist
+install: export INSTALL_ROOT := $(value DESTDIR)$(if $(filter ~/%,$(firstword $(value PREFIX))),$(subst ~/,$(HOME)/,$(value PREFIX)),$(value PREFIX))
+install: all
+	mkdir -p -- "$$INSTALL_ROOT" && $(RM) -r -- "$$INSTALL_ROOT/share/madbridge"
+	@tar -C $(BUILD) -cf $(BUILD)/install.tar --mode=u+w,go=rX $(PRODUCTS:$(BUILD)/%=%)
+	tar -C "$$INSTALL_ROOT" -xf $(BUILD)/install.tar --no-same-owner && $(RM) $(BUILD)/install.tar
+
+dist:
+	mkdir -p $(BUILD) && git archive --prefix=madbridge-$(VERSION)/ -o $(BUILD)/madbridge-$(VERSION).tar.gz HEAD
 
 # The demo and the tests use a real MadGraph.
 export MADBRIDGE_BUILD := $(BUILD)
 TEST_PYTHON = PYTHONPATH="$(CURDIR)/scripts:$$PYTHONPATH" $(PYTHON)
-.PHONY: madgraph demo test test-all test-sanitized lint format clean
+.PHONY: madgraph demo bench test test-all test-cluster test-sanitized lint format clean
 
 madgraph:
 	$(PYTHON) scripts/dependencies.py --into $(DEPS) six madgraph
@@ -62,7 +93,7 @@ demo: all madgraph
 	MAKEFLAGS= $(PYTHON) scripts/demo.py
 
 UNIT_TEST_OBJECTS := $(call objects,$(wildcard tests/*.cpp tests/*/*.cpp))
-UNIT_LIBRARY := $(BUILD)/unit/SubProcesses/P1_gg_ttxg/libmadbridge.a
+UNIT_LIBRARY := $(BUILD)/unit/SubProcesses/P1_gg_ttxg/madbridge_process.o
 $(UNIT_TEST_OBJECTS): CXXFLAGS := -O0
 $(UNIT_TEST_OBJECTS): | $(DEPS)/catch2.ok
 
@@ -74,12 +105,20 @@ $(UNIT_LIBRARY): $(BUILD)/bin/madbridge $(RUNTIME_FILES:%=$(SHARE)/%) $(MB_RUNTI
 	$(TEST_PYTHON) tests/support/unit_directory.py
 
 $(BUILD)/bin/unit_tests: $(UNIT_TEST_OBJECTS) $(COMPILER_OBJECTS) $(UNIT_LIBRARY) \
-    $(addprefix $(MB_BUILD)/SubProcesses/,comparison.o probe/points.o)
-	$(link) $(MB_LIBS)
+    $(addprefix $(MB_BUILD)/SubProcesses/,comparison.o probe/points.o replacements/deferred_text.o) $(LIBRARY)
+	$(link) -lgfortran $(MB_LIBS)
 
 # ONLY=PATTERN picks test classes by name.
 test: all $(BUILD)/bin/unit_tests
 	$(TEST_PYTHON) tests/run.py '$(ONLY)'
+
+# It needs root, and Debian's slurm-wlm and munge.
+test-cluster: all madgraph
+	$(TEST_PYTHON) tests/run.py --cluster
+
+# PARTS picks from those that scripts/benchmark.py lists.
+bench: all madgraph
+	MAKEFLAGS= $(PYTHON) scripts/benchmark.py $(PARTS)
 
 test-all: all $(BUILD)/bin/unit_tests
 	$(PYTHON) scripts/dependencies.py --into $(DEPS) lhapdf
@@ -91,8 +130,8 @@ test-sanitized: madgraph
 	  MG5_DIR="$${MG5_DIR:-$(abspath $(wildcard $(DEPS)/MG5_aMC))}" PYTHONPATH=$(abspath $(DEPS)/python) \
 	  $(MAKE) BUILD=$(BUILD)/sanitized ONLY='^(Catch2|dy1j_unrecycled|ungrouped_recycled)$$' test
 
-SOURCE_FOLDERS := bridge cli compiler fortran_iface scripts SubProcesses tests
-CXX_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.cpp' -o -name '*.cu')
+SOURCE_FOLDERS := bridge cli compiler examples fortran_iface scripts SubProcesses tests
+CXX_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.cpp' -o -name '*.cu' -o -name '*.c')
 TIDY_STAMPS := $(patsubst %.cpp,$(BUILD)/lint/%.tidy,$(filter %.cpp,$(CXX_FILES)))
 # Older versions cannot parse this C++20.
 CLANG_TIDY ?= clang-tidy-16
@@ -100,7 +139,7 @@ LINT_FOLDER := $(BUILD)/unit/SubProcesses/P1_gg_ttxg
 FORTRAN_LINT := gfortran -Wall -Werror -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint
 
 $(BUILD)/lint/%.tidy: %.cpp .clang-tidy $(filter %.h,$(CXX_FILES)) | $(UNIT_LIBRARY) $(DEPS)/catch2.ok
-	$(CLANG_TIDY) --quiet $< -- $(TOOL_FLAGS) -isystem $(MB_CUDA_ROOT)/include \
+	$(CLANG_TIDY) --quiet $< -- $(TOOL_FLAGS) -isystem $(MB_CUDA_ROOT)/include -Ifortran_iface \
 	  -isystem $(BUILD)/unit/Source/MadBridge/generated -DMADBRIDGE_TARGET=scalar $(MB_TARGET_scalar)
 	mkdir -p $(@D) && touch $@
 
@@ -112,6 +151,7 @@ lint: $(TIDY_STAMPS)
 	  $(BUILD)/unit/Source/DiscreteSampler.f
 	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -Wno-unused-variable -I$(LINT_FOLDER) \
 	  -DMADEVENT_SERIES=35 SubProcesses/madevent.F
+	$(CC) -std=c99 -Wall -Wextra -Werror -fsyntax-only -Ifortran_iface examples/*.c
 	ruff check .
 	ruff format --check .
 	mypy --strict scripts/*.py SubProcesses/*.py

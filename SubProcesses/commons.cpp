@@ -3,29 +3,21 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <map>
+
+#include "bridge/shared_variables.h"
+
+extern "C" madbridge::ShareRoutine madbridge_share_madevent;
 
 namespace madbridge {
 namespace {
 
-std::map<std::string, std::span<std::byte>>& sharedVariables() {
-  static std::map<std::string, std::span<std::byte>> variables;
-  return variables;
-}
+void shareIfPresent(ShareCallback* share) { share("VEC_IGRAPH", reinterpret_cast<std::byte*>(vec_igraph_), vec_igraph_ == nullptr ? 0 : sizeof(int)); }
 
 }  // namespace
 
-extern "C" void madbridge_share(const char* name, std::byte* address, std::size_t bytes) {
-  sharedVariables()[name] = {address, bytes};
-}
-
 std::span<std::byte> fortranVariable(const std::string& name) {
-  if (sharedVariables().empty()) {
-    madbridge_share_madevent();
-    madbridge_share_model();
-    madbridge_share("VEC_IGRAPH", reinterpret_cast<std::byte*>(vec_igraph_), vec_igraph_ == nullptr ? 0 : sizeof(int));
-  }
-  return sharedVariables().at(name);
+  static const SharedVariables variables = collectVariables({madbridge_share_madevent, madbridge_share_model, shareIfPresent});
+  return variables.at(name);
 }
 
 StateLayout::StateLayout(std::initializer_list<const char*> names) {

@@ -1,5 +1,6 @@
 #include "SubProcesses/counters.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,12 @@ namespace madbridge {
 namespace {
 
 const Stopwatch sinceStart;
+
+/// MadEvent makes this file when a launch starts. It is 0 for a job that cannot see it.
+double launchTime() {
+  struct stat status {};
+  return stat("../../../RunWeb", &status) == 0 ? static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec) : 0;
+}
 
 void printWork(const char* label, const Counters::Work& work) {
   std::printf(" [COUNTERS] %-16s : %9.4fs for %8ld events => throughput is %8.2E events/s\n", label, work.seconds,
@@ -27,7 +34,7 @@ Counters::Counters() : startUpSeconds_(sinceStart.seconds()), sampler_([this](co
 Counters::~Counters() {
   const double total = sinceStart.seconds(), now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   std::ofstream file("madbridge_" + std::to_string(static_cast<long>(now)) + "_" + std::to_string(getpid()) + ".counters");
-  file << std::fixed << "format\t1\nstart\t" << now - total << "\nFortran events\t" << fortran.events << "\nBridge events\t" << bridge.events << '\n';
+  file << std::fixed << "format\t1\nlaunch\t" << launchTime() << "\nstart\t" << now - total << "\nFortran events\t" << fortran.events << "\nBridge events\t" << bridge.events << '\n';
   const auto seconds = overheads(total);
   for (std::size_t phase = 0; phase < seconds.size(); ++phase) file << phaseNames[phase] << '\t' << seconds[phase] << '\n';
   file << "Fortran MEs\t" << fortran.seconds << "\nBridge MEs\t" << bridge.seconds << "\nend\t" << now << '\n';

@@ -22,7 +22,7 @@ $(addprefix $(MB_BUILD)/kernels_,cuda.o cuda_float.o): $(MB_BUILD)/kernels_%.o: 
 current:
 	@changed=$$(cd ../.. && sha256sum --check --quiet Source/MadBridge/generated/fortran.sha256 2>&1) && exit 0; \
 	for command in "$$(cat generated/attached_by)" madbridge; do \
-	  if command -v "$$command" >/dev/null; then exec "$$command" attach ../..; fi; \
+	  if command -v "$$command" >/dev/null; then exec "$$command" attach --no-build ../..; fi; \
 	done; \
 	echo "$$changed" >&2; \
 	echo "MadBridge: the Fortran has changed since the kernels were made, and there is no madbridge on the PATH" \

@@ -102,8 +102,6 @@ __attribute__((weak)) void __real_update_scale_coupling_(double* momenta, double
 __attribute__((weak)) void __real_update_scale_coupling_vec_(double* momenta, double* weights, double* scales, int* slotsUsed);
 extern __attribute__((weak)) int vec_igraph_[];
 
-void madbridge_share_madevent();
-void madbridge_share_model();
 bool madbridge_grids_are_settled(bool grouped);
 void madbridge_close_unit(int unit, char* name, int length);
 void madbridge_flush_log();

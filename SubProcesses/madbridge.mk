@@ -10,22 +10,31 @@ MB_BUILD := $(MB_ROOT)/build/$(MB_TOOLCHAIN)
 MB_OWN := $(MB_BUILD)/$(MB_FOLDER)
 MB_VECTOR_INC := $(wildcard ../../Source/vector.inc)
 
-# Unless attach was told, madevent gets CUDA where there is a GPU to use it.
+# Unless attach was told, CUDA is built only if a GPU could use it: this machine's, or one that a gridpack may meet.
+# madevent gets it if it could win there, or has been asked for.
+MB_PROBE_CUDA := $(MB_CUDA)
 ifeq ($(MB_CUDA),auto)
-MB_CUDA := $(if $(and $(MB_NVCC),$(wildcard /dev/nvidiactl)),yes,no)
+MB_GRIDPACK := $(shell grep -si '^ *GRIDPACK *= *.TRUE.' ../../Source/run_card.inc)
+MB_PROBE_CUDA := $(if $(and $(MB_NVCC),$(wildcard /dev/nvidiactl)),yes,no)
+MB_CUDA := $(if $(and $(MB_NVCC),$(or $(MB_GRIDPACK),$(wildcard /dev/nvidiactl)), \
+  $(or $(MB_GPU_MAY_WIN),$(filter cuda CUDA,$(MADBRIDGE_BACKEND)),$(wildcard $(MB_BUILD)/kernels_cuda.o))),yes,no)
 endif
+
+# With recycling these only find the good helicities, and optimising a large one takes far longer than that does.
+$(patsubst ./%.f,%.o,$(shell find . -maxdepth 1 -name 'matrix*_orig.f' -size +200k)): FFLAGS += -O0 -fno-bounds-check
 
 # Flags that change the Fortran's rounding would make two of the replacements differ from it. LHAPDF needs no tables.
 MB_OTHER_ROUNDING := $(filter -Ofast -ffast-math -funsafe-math% -march=% -mfma -mavx512%,$(FFLAGS))$(filter-out x86_64-%,$(MB_TOOLCHAIN))
 MB_REPLACEMENTS := $(filter-out $(if $(MB_OTHER_ROUNDING),grid nnpdf) $(if $(lhapdf),nnpdf),$(MB_REPLACEMENTS))
-MB_WRAPS_events := read_event write_event
-MB_WRAPS_systematics := addmothers
-MB_WRAPS_grid := sample_get_x
-MB_WRAPS_nnpdf := nnpdfdriver nnevolvepdf
+MB_WRAPS_events := read_event_ write_event_
+MB_WRAPS_systematics := addmothers_
+MB_WRAPS_grid := sample_get_x_
+MB_WRAPS_subprocess_grid := __discretesampler_MOD_ds_add_entry_with_binintid
+MB_WRAPS_nnpdf := nnpdfdriver_ nnevolvepdf_
 
 MB_SHARED := $(filter-out %/absent.o,$(MB_RUNTIME_SOURCES:%.cpp=$(MB_BUILD)/%.o)) $(call mb_kernels,$(MB_TARGETS))
 mb_part = $(patsubst %.cpp,$(MB_BUILD)/%.o,$(call mb_sources,$(1)))
-MB_LIBRARY := $(filter-out $(MB_BUILD)/SubProcesses/%,$(MB_SHARED)) $(MB_OWN)/schedules.o
+MB_LIBRARY := $(filter-out $(MB_BUILD)/SubProcesses/% $(MB_BUILD)/fortran_iface/%,$(MB_SHARED)) $(MB_OWN)/schedules.o
 MB_ADAPTER := $(filter-out %/job.o,$(call mb_part,SubProcesses/*.cpp)) $(addprefix $(MB_OWN)/,matrices.o madevent.o model.o) \
   $(patsubst %,$(MB_BUILD)/SubProcesses/replacements/%.o,deferred_text $(MB_REPLACEMENTS))
 MB_JOB := $(MB_LIBRARY) $(MB_ADAPTER) $(MB_BUILD)/SubProcesses/job.o
@@ -42,7 +51,7 @@ madbridge-cuda: madbridge-cpu
 	+@$(mb_make) -s cuda
 
 # The empty recipes make this make look at the files' times again, once the other has run.
-$(MB_SHARED) $(MB_GPU_no) $(addprefix $(MB_GENERATED)/,schedules.cpp matrices.cpp) $(MB_ROOT)/generated/model.f: madbridge-cpu ;
+$(MB_SHARED) $(MB_GPU_no) $(addprefix $(MB_GENERATED)/,schedules.cpp matrices.cpp) $(addprefix $(MB_ROOT)/generated/,model.f card.f): madbridge-cpu ;
 $(MB_GPU_yes): madbridge-cuda ;
 
 $(MB_OWN)/schedules.o: $(MB_GENERATED)/schedules.cpp
@@ -52,15 +61,15 @@ $(MB_OWN)/matrices.o: $(MB_GENERATED)/matrices.cpp $(MATRIX:.o=.f)
 	mkdir -p $(@D) && awk -f $(MB_ROOT)/SubProcesses/recycled_helicities.awk /dev/null $(MATRIX:.o=.f) >$(@D)/recycled.inc
 	$(CXX) $(MB_CXXFLAGS) -I$(@D) -c $< -o $@
 
-$(MB_OWN)/madevent.o: $(MB_ROOT)/SubProcesses/madevent.F $(wildcard *.inc) $(MB_VECTOR_INC)
+$(MB_OWN)/madevent.o: $(MB_ROOT)/SubProcesses/madevent.F $(wildcard *.inc) $(MB_VECTOR_INC) | $(LIBS)
 	mkdir -p $(@D) && $(FC) $(FFLAGS) -DMADEVENT_SERIES=$(MB_SERIES) -I. -I../../Source -c $< -o $@
 
-$(MB_OWN)/model.o: $(MB_ROOT)/generated/model.f coupl.inc $(MB_VECTOR_INC)
+$(MB_OWN)/model.o $(MB_OWN)/card.o: $(MB_OWN)/%.o: $(MB_ROOT)/generated/%.f coupl.inc $(MB_VECTOR_INC) | $(LIBS)
 	mkdir -p $(@D) && $(FC) $(FFLAGS) -I$(MB_ROOT)/SubProcesses -I../../Source/MODEL -c $< -o $@
 
 # The objects go before MadEvent's libraries, so that the linker takes from those just what it takes for stock.
 mb_objects = $(1) $(MB_GPU_$(2)) -Wl,@$(MB_GENERATED)/wraps.txt \
-  $(foreach name,$(MB_REPLACEMENTS),$(MB_WRAPS_$(name):%=-Wl,--wrap=%_))
+  $(foreach name,$(MB_REPLACEMENTS),$(MB_WRAPS_$(name):%=-Wl,--wrap=%))
 mb_libraries = $(if $(filter yes,$(1)),$(MB_CUDA_LIBS)) $(MB_LIBS)
 mb_link = $(FC) -o $@ $(MB_FORTRAN) $(MATRIX) $(call mb_objects,$(1),$(2)) $(LINKLIBS) $(LDFLAGS) $(BIASDEPENDENCIES) \
   $(call mb_libraries,$(2))
@@ -86,22 +95,16 @@ cmadevent: $(MB_STOCK) $(MB_JOB) $(MB_GPU_no)
 gmadevent: $(MB_STOCK) $(MB_JOB) $(MB_GPU_yes)
 	$(call mb_link,$(MB_JOB),yes) -Wl,--defsym=madbridge_needs_gpu=main
 
-madbridge_probe: $(MB_STOCK) $(MB_PROBE) $(MB_GPU_$(MB_CUDA)) $(MB_ROOT)/generated/options.mk
-	$(call mb_link,$(MB_PROBE),$(MB_CUDA))
+madbridge_probe: $(MB_STOCK) $(MB_PROBE) $(MB_GPU_$(MB_PROBE_CUDA)) $(MB_ROOT)/generated/options.mk
+	$(call mb_link,$(MB_PROBE),$(MB_PROBE_CUDA))
 
 # For programs of one's own: see docs/api.md.
-# The kernels are one member, since the weak references to those in float would not fetch a member of their own.
-libmadbridge.a: $(MB_LIBRARY) $(MB_GPU_$(MB_CUDA)) $(MB_ROOT)/generated/options.mk
-	$(LD) -r -o $(MB_OWN)/kernels.o $(filter $(MB_BUILD)/kernels_%,$^)
-	$(RM) $@ && $(AR) qcs $@ $(MB_OWN)/kernels.o $(filter-out $(MB_BUILD)/kernels_% %.mk,$^)
+MB_PROCESS := $(call mb_kernels,$(MB_TARGETS)) $(addprefix $(MB_OWN)/,schedules.o model.o card.o) $(MB_GPU_$(MB_PROBE_CUDA))
+madbridge_process.o: $(MB_PROCESS) $(LIBS) $(MB_ROOT)/generated/options.mk
+	$(LD) -r -o $@ $(MB_PROCESS) -u setpara_ -u update_as_param2_ --start-group $(filter %.a,$(LIBS)) --end-group \
+	  $(if $(filter yes,$(MB_PROBE_CUDA)),$(filter -L% -lcudart_static,$(MB_CUDA_LIBS)))
 
-madbridge.mod: $(MB_ROOT)/fortran_iface/madbridge.f90 libmadbridge.a
-	$(FC) -O -fPIC -I$(MB_ROOT) -c $< -o $(MB_OWN)/module.o && $(AR) rs libmadbridge.a $(MB_OWN)/module.o && touch $@
-
-.PHONY: madbridge-libs madbridge-clean
-madbridge-libs:
-	@echo $(call mb_libraries,$(MB_CUDA))
-
+.PHONY: madbridge-clean
 clean: madbridge-clean
 madbridge-clean:
-	$(RM) cmadevent gmadevent madbridge_probe libmadbridge.a madbridge.mod
+	$(RM) cmadevent gmadevent madbridge_probe madbridge_process.o

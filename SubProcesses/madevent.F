@@ -1,7 +1,7 @@
 c     What the bridge needs to see of MadEvent. It is compiled in each P folder, whose include files give the sizes.
 c     MADEVENT_SERIES is 35, or 36 for all that have the vector interface.
 
-      subroutine madbridge_share_madevent() bind(c)
+      subroutine madbridge_share_madevent(share) bind(c)
       implicit none
       include 'share.inc'
       include 'genps.inc'

@@ -17,8 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int settingsFormat = 1;
-
-fs::path ownExecutable() { return fs::read_symlink("/proc/self/exe"); }
+/// A CPU computes a lighter ME in a small part of the time that MadEvent spends on the event.
+constexpr double flopsForGpu = 6e4;
 
 /// What an earlier attach stored, with the new options on top.
 nlohmann::json mergedSettings(const fs::path& file, const AttachOptions& options) {
@@ -66,7 +66,7 @@ std::vector<fs::path> filesUnder(const fs::path& folder) {
 
 /// Copies the run-time library's source, and then its objects, which make must find to be newer.
 void installRuntime(const fs::path& destination) {
-  const fs::path runtime = ownExecutable().parent_path().parent_path() / "share" / "madbridge";
+  const fs::path runtime = sharedFolder() / "madbridge";
   if (!exists(runtime / "vector.inc"))
     throw std::runtime_error("MadBridge's own files are missing from " + runtime.string());
   const std::vector<fs::path> files = filesUnder(runtime);
@@ -94,9 +94,18 @@ std::string checksums(const MadEventDirectory& directory, const std::vector<fs::
 void removeExecutables(const MadEventDirectory& directory) {
   for (const std::string& folder : directory.folders()) {
     for (const char* name :
-         {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "libmadbridge.a", "madbridge.mod"}) {
+         {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "madbridge_process.o"}) {
       remove(directory.subprocesses() / folder / name);
     }
+  }
+}
+
+/// A gridpack's run.sh builds nothing.
+void rebuildIfGridpack(const MadEventDirectory& directory) {
+  if (!directory.isGridpack()) return;
+  for (const std::string& folder : directory.folders()) {
+    fmt::print(stderr, "Building {}\n", folder);
+    make(directory.subprocesses() / folder, "madevent");
   }
 }
 
@@ -108,7 +117,7 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
   const nlohmann::json settings = mergedSettings(settingsFile, options);
   const std::map<std::string, std::string> defaults = checkedDefaults(settings);
   Compilation compilation = compileDirectory(directory.root(), series, directory.folders(), defaults);
-  compilation.files["options.mk"] = makeOptions(settings, defaults) + fmt::format("MB_SERIES := {}\nMB_REPLACEMENTS := {}\n", series, fmt::join(compilation.replacements, " "));
+  compilation.files["options.mk"] = makeOptions(settings, defaults) + fmt::format("MB_GPU_MAY_WIN := {}\nMB_SERIES := {}\nMB_REPLACEMENTS := {}\n", compilation.mostFlops > flopsForGpu ? "yes" : "", series, fmt::join(compilation.replacements, " "));
   compilation.files["attached_by"] = ownExecutable().string() + "\n";
   const std::string sums = checksums(directory, compilation.sources);
 
@@ -122,6 +131,7 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
   }
   writeIfChanged(generated / "fortran.sha256", sums);
   directory.setAttached(true);
+  if (options.builds) rebuildIfGridpack(directory);
 
   int compiled = 0;
   for (const SubprocessReport& subprocess : compilation.subprocesses) {
@@ -142,6 +152,7 @@ void detach(const MadEventDirectory& directory) {
   directory.setAttached(false);
   removeExecutables(directory);
   remove_all(directory.bridge());
+  rebuildIfGridpack(directory);
   fmt::print("Detached from {}.\n", directory.root().string());
 }
 

@@ -12,6 +12,8 @@ struct AttachOptions {
   std::map<std::string, std::string> defaults;
   /// Whether madevent is built with CUDA: yes, no or auto.
   std::optional<std::string> cuda;
+  /// Whether a gridpack's executables are built again.
+  bool builds = true;
 };
 
 void attach(const MadEventDirectory& directory, const AttachOptions& options);
@@ -20,6 +22,9 @@ void detach(const MadEventDirectory& directory);
 /// Returns whether all agreed.
 bool check(const MadEventDirectory& directory, int points, bool asJson);
 void bench(const MadEventDirectory& directory, double seconds, bool asJson);
+
+void report(const MadEventDirectory& directory, bool asJson);
+void installPlugin(const std::filesystem::path& madgraph);
 
 struct DevicesOptions {
   bool bandwidth = false, calibrate = false;

@@ -15,6 +15,8 @@ constexpr std::string_view hook = "\ninclude ../../Source/MadBridge/SubProcesses
 }  // namespace
 
 MadEventDirectory::MadEventDirectory(const std::filesystem::path& path) : root_(weakly_canonical(absolute(path))) {
+  if (!root_.has_filename()) root_ = root_.parent_path();
+  if (exists(root_ / "run.sh") && exists(root_ / "madevent" / "bin" / "gridrun")) root_ /= "madevent";
   for (const char* part :
        {"", "SubProcesses/subproc.mg", "SubProcesses/makefile", "Source/dsample.f", "Source/DHELAS", "Source/MODEL"}) {
     if (!exists(root_ / part))

@@ -9,7 +9,7 @@ namespace madbridge {
 /// A directory that MadGraph's `output madevent` has made.
 class MadEventDirectory {
  public:
-  /// Throws if the path holds none.
+  /// The path may also be the folder in which a gridpack was unpacked. Throws if it holds none.
   explicit MadEventDirectory(const std::filesystem::path& path);
 
   const std::filesystem::path& root() const { return root_; }
@@ -19,6 +19,8 @@ class MadEventDirectory {
   std::filesystem::path bridge() const { return root_ / "Source" / "MadBridge"; }
   const std::vector<std::string>& folders() const { return folders_; }
 
+  /// An unpacked one.
+  bool isGridpack() const { return exists(root_ / "bin" / "gridrun") && exists(root_.parent_path() / "run.sh"); }
   bool isAttached() const;
   void setAttached(bool attached) const;
 

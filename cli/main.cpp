@@ -17,13 +17,14 @@ void addDefault(CLI::App& command, const std::string& option, const std::string&
 int runCommand(int argc, char** argv) {
   CLI::App app("Makes a MadEvent directory compute its matrix elements on CPU SIMD or a GPU.", "madbridge");
   app.set_version_flag("--version", "madbridge " MADBRIDGE_VERSION);
+  app.footer("To start: madbridge attach my_process, and then launch it as always.\n`madbridge COMMAND --help` lists a command's options.");
   app.require_subcommand(1);
   app.failure_message(CLI::FailureMessage::help);
   std::string path;
   bool asJson = false;
   const auto addCommand = [&](const std::string& name, const std::string& help) {
     CLI::App* command = app.add_subcommand(name, help);
-    command->add_option("DIR", path, "A directory that MadGraph's `output` has made")->required();
+    command->add_option("DIR", path, "A directory that MadGraph's `output` has made, or an unpacked gridpack")->required();
     return command;
   };
 
@@ -40,8 +41,9 @@ int runCommand(int argc, char** argv) {
   attachCommand
       ->add_option_function<std::string>(
           "--cuda", [&](const std::string& value) { options.cuda = value; },
-          "Whether madevent is built with CUDA. auto: if the building machine has nvcc and a GPU")
+          "Whether madevent is built with CUDA. auto: if there is nvcc, and a GPU could win")
       ->check(CLI::IsMember({"yes", "no", "auto"}));
+  attachCommand->add_flag("!--no-build", options.builds, "Leave a gridpack's executables to a later make");
 
   const CLI::App* detachCommand = addCommand("detach", "Give back the original directory");
 
@@ -62,19 +64,23 @@ int runCommand(int argc, char** argv) {
   devicesCommand->add_flag("--bandwidth", devicesOptions.bandwidth, "Measure transfers to and from the GPU");
   devicesCommand->add_flag("--calibrate", devicesOptions.calibrate,
                            "Measure this machine, and store the figures for the back end auto");
-  for (CLI::App* command : {checkCommand, benchCommand, devicesCommand})
+
+  CLI::App* reportCommand = addCommand("report", "Show where the time of the last run went");
+
+  CLI::App* pluginCommand = app.add_subcommand("install-plugin", "Give a MadGraph the command `output madevent_bridge`");
+  pluginCommand->add_option("MG5_DIR", path, "MadGraph's top folder")->required();
+
+  for (CLI::App* command : {checkCommand, benchCommand, devicesCommand, reportCommand})
     command->add_flag("--json", asJson, "Print JSON in place of a table");
 
   CLI11_PARSE(app, argc, argv);
-  if (devicesCommand->parsed()) {
-    devices(devicesOptions, asJson);
-    return EXIT_SUCCESS;
-  }
-  const MadEventDirectory directory(path);
-  if (attachCommand->parsed()) attach(directory, options);
-  if (detachCommand->parsed()) detach(directory);
-  if (benchCommand->parsed()) bench(directory, seconds, asJson);
-  return checkCommand->parsed() && !check(directory, points, asJson) ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (devicesCommand->parsed()) devices(devicesOptions, asJson);
+  if (pluginCommand->parsed()) installPlugin(path);
+  if (attachCommand->parsed()) attach(MadEventDirectory(path), options);
+  if (detachCommand->parsed()) detach(MadEventDirectory(path));
+  if (benchCommand->parsed()) bench(MadEventDirectory(path), seconds, asJson);
+  if (reportCommand->parsed()) report(MadEventDirectory(path), asJson);
+  return checkCommand->parsed() && !check(MadEventDirectory(path), points, asJson) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 }  // namespace

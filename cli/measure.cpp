@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "bridge/settings.h"
 #include "cli/commands.h"
@@ -32,8 +31,7 @@ ordered_json probe(const MadEventDirectory& directory, const std::string& task, 
     const std::filesystem::path path = directory.subprocesses() / folder,
                                 output = directory.bridge() / "build" / "probe.json";
     fmt::print(stderr, "{}\n", folder);
-    run({{"make", "-s", fmt::format("-j{}", std::max(1U, std::thread::hardware_concurrency())), "madbridge_probe"},
-         path});
+    make(path, "madbridge_probe");
     remove(output);
     const std::string log = run({{"./madbridge_probe"},
                                  path,

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <fstream>
 #include <system_error>
+#include <thread>
 
 #include "compiler/read/source.h"
 
@@ -46,6 +47,9 @@ class MemoryFile {
 
 }  // namespace
 
+std::filesystem::path ownExecutable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+std::filesystem::path sharedFolder() { return ownExecutable().parent_path().parent_path() / "share"; }
+
 void writeIfChanged(const std::filesystem::path& file, const std::string& text) {
   if (exists(file) && readFile(file) == text) return;
   create_directories(file.parent_path());
@@ -71,6 +75,10 @@ std::string run(const Command& command) {
   constexpr std::size_t shown = 1500;
   if (printed.size() > shown) printed.erase(0, printed.find('\n', printed.size() - shown));
   throw std::runtime_error(command.arguments[0] + " failed in " + command.folder.string() + ":\n" + printed);
+}
+
+void make(const std::filesystem::path& folder, const std::string& target) {
+  run({{"make", "-s", "-j" + std::to_string(std::max(1U, std::thread::hardware_concurrency())), target}, folder});
 }
 
 }  // namespace madbridge

@@ -7,6 +7,10 @@
 
 namespace madbridge {
 
+std::filesystem::path ownExecutable();
+/// The installation's folder `share`.
+std::filesystem::path sharedFolder();
+
 /// Replaces the file in one step, and leaves it and its time alone if it already holds that text.
 void writeIfChanged(const std::filesystem::path& file, const std::string& text);
 
@@ -20,5 +24,7 @@ struct Command {
 
 /// Returns what the command printed. If it fails, throws an error that ends with its last lines.
 std::string run(const Command& command);
+/// Runs make on all cores.
+void make(const std::filesystem::path& folder, const std::string& target);
 
 }  // namespace madbridge

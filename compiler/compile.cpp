@@ -1,5 +1,6 @@
 #include "compiler/compile.h"
 
+#include "bridge/selection.h"
 #include "compiler/emit/kernel_source.h"
 #include "compiler/emit/link_source.h"
 #include "compiler/optimise/optimise.h"
@@ -54,6 +55,8 @@ Compilation compileDirectory(const std::filesystem::path& directory, int series,
         variables.insert(schedule.parameters.begin(), schedule.parameters.end());
         variables.insert(schedule.couplings.begin(), schedule.couplings.end());
         names.push_back(schedule.name);
+        const Request plainSum{.weight = {}, .helicities = std::vector(schedule.helicityCount(), true)};
+        result.mostFlops = std::max(result.mostFlops, TaskSelection(schedule, plainSum).flopsPerEvent());
         result.files[folder / matrix.scheduleFile()] = matrix.schedule = serialise(schedule);
       } catch (const Unsupported& error) {
         report.obstacle = error.what();
@@ -65,6 +68,8 @@ Compilation compileDirectory(const std::filesystem::path& directory, int series,
   }
   result.files["generated_kernels.h"] = kernelSource(kernels.all(), names);
   result.files["model.f"] = modelSource(variables, series);
+  const std::filesystem::path identCard = directory / "Cards" / "ident_card.dat";
+  result.files["card.f"] = cardSource(exists(identCard) ? readFile(identCard) : "", series);
   std::erase_if(result.sources, [](const std::filesystem::path& source) { return !exists(source); });
   return result;
 }

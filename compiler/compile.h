@@ -19,6 +19,8 @@ struct Compilation {
   std::vector<SubprocessReport> subprocesses;
   /// The names of those that may be used, and for each other a line that says why not.
   std::vector<std::string> replacements{}, keptRoutines{};
+  /// For an event of the heaviest ME.
+  double mostFlops = 0;
   /// The Fortran that the result depends on.
   std::vector<std::filesystem::path> sources{};
 };

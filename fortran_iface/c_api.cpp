@@ -1,12 +1,14 @@
 #include "bridge/bridge.h"
 #include "bridge/installation.h"
 #include "fortran_iface/madbridge.h"
+#include "fortran_iface/model.h"
 
 using namespace madbridge;
 
 struct madbridge_handle {
   Bridge bridge;
   int page;
+  std::optional<CardModel> model{};
 };
 
 namespace {
@@ -88,6 +90,22 @@ int madbridge_helicity(const madbridge_handle* bridge, int combination, int leg)
 int madbridge_set_parameters(madbridge_handle* bridge, const double* values) {
   return reportingErrors([&] {
     bridgeOf(bridge).setParameters({values, values == nullptr ? 0 : bridgeOf(bridge).schedule().parameters.size()});
+  });
+}
+
+int madbridge_read_param_card(madbridge_handle* bridge, const char* file, double collision_energy) {
+  return reportingErrors([&] {
+    CardModel model(file == nullptr ? "" : file);
+    bridgeOf(bridge).setParameters(model.parameters(bridgeOf(bridge).schedule(), collision_energy));
+    bridge->model = std::move(model);
+  });
+}
+
+int madbridge_get_couplings(madbridge_handle* bridge, double alpha_s, double scale, double* couplings) {
+  return reportingErrors([&] {
+    const Schedule& schedule = bridgeOf(bridge).schedule();
+    if (!bridge->model) throw std::invalid_argument("no param card has been read");
+    bridge->model->couplings(schedule, alpha_s, scale, couplings);
   });
 }
 

@@ -18,6 +18,7 @@ module madbridge
 
   public :: madbridge_error, madbridge_create, madbridge_destroy, madbridge_get_sizes, madbridge_backend
   public :: madbridge_parameter_name, madbridge_coupling_name, madbridge_channel_diagram, madbridge_helicity
+  public :: madbridge_read_param_card, madbridge_get_couplings
   public :: madbridge_set_parameters, madbridge_set_helicities, madbridge_set_channel_weights, madbridge_evaluate
 
   interface
@@ -78,6 +79,20 @@ module madbridge
       real(c_double), intent(in) :: values(*)
     end function
 
+    integer(c_int) function c_read_param_card(bridge, file, collision_energy) bind(c, name='madbridge_read_param_card')
+      import
+      type(c_ptr), value :: bridge
+      character(kind=c_char), intent(in) :: file(*)
+      real(c_double), value :: collision_energy
+    end function
+
+    integer(c_int) function madbridge_get_couplings(bridge, alpha_s, scale, couplings) bind(c)
+      import
+      type(c_ptr), value :: bridge
+      real(c_double), value :: alpha_s, scale
+      complex(c_double_complex), intent(out) :: couplings(*)
+    end function
+
     integer(c_int) function madbridge_set_helicities(bridge, summed, factors) bind(c)
       import
       type(c_ptr), value :: bridge
@@ -136,6 +151,13 @@ contains
     integer, intent(in) :: subprocess, page
     character(*), intent(in) :: backend
     madbridge_create = c_create(bridge, subprocess, trim(backend)//c_null_char, page)
+  end function
+
+  integer function madbridge_read_param_card(bridge, file, collision_energy)
+    type(c_ptr), intent(in) :: bridge
+    character(*), intent(in) :: file
+    real(c_double), intent(in) :: collision_energy
+    madbridge_read_param_card = c_read_param_card(bridge, trim(file)//c_null_char, collision_energy)
   end function
 
   function madbridge_backend(bridge) result(name)

@@ -37,6 +37,10 @@ int madbridge_channel_diagram(const madbridge_handle* bridge, int index);
 int madbridge_helicity(const madbridge_handle* bridge, int combination, int leg);
 
 int madbridge_set_parameters(madbridge_handle* bridge, const double* values);
+/* Sets the parameters from a card. The energy, in GeV, only regulates the weights of sde_strategy 2. */
+int madbridge_read_param_card(madbridge_handle* bridge, const char* file, double collision_energy);
+/* One event's couplings for that card: at its own alpha_s if `alpha_s` is 0, and else at that value and scale. */
+int madbridge_get_couplings(madbridge_handle* bridge, double alpha_s, double scale, double* couplings);
 /* For each combination: whether it is summed, and a factor for it. A null array means all, or factors of 1. */
 int madbridge_set_helicities(madbridge_handle* bridge, const int* summed, const double* factors);
 int madbridge_set_channel_weights(madbridge_handle* bridge, int kind);

@@ -2,7 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+#include <sstream>
+
 namespace madbridge {
+namespace {
+
+std::string sharingRoutine(const std::string& name, const std::map<std::string, std::string>& variables, int series) {
+  std::string text = fmt::format(
+      "c     Written by madbridge attach.\n      subroutine madbridge_share_{}(share) bind(c)\n      implicit none\n"
+      "      include 'share.inc'\n{}      include 'coupl.inc'\n      include 'input.inc'\n", name, series == 35 ? "" : "      include '../../vector.inc'\n");
+  for (const auto& [key, variable] : variables) text += fmt::format("      call share('{0}'//char(0),\n     &  loc({1}),\n     &  sizeof({1}))\n", key, variable);
+  return text + "      end\n";
+}
+
+}  // namespace
 
 std::string schedulesSource(const std::vector<LinkedMatrix>& matrices,
                             const std::map<std::string, std::string>& defaults) {
@@ -51,17 +65,22 @@ std::string wrapOptions(const std::vector<LinkedMatrix>& matrices) {
 }
 
 std::string modelSource(const std::set<std::string>& variables, int series) {
-  std::string text =
-      "c     Written by madbridge attach.\n      subroutine madbridge_share_model() bind(c)\n      implicit none\n"
-      "      include 'share.inc'\n";
-  if (series != 35) text += "      include '../vector.inc'\n";
-  text += "      include 'coupl.inc'\n      include 'input.inc'\n";
-  for (const std::string& name : variables) {
-    // These are the run's and not the model's, and madevent.F shares them.
-    if (name == "STOT" || name == "TMIN_FOR_CHANNEL" || name == "SMALL_WIDTH_TREATMENT") continue;
-    text += fmt::format("      call share('{0}'//char(0),\n     &  loc({0}),\n     &  sizeof({0}))\n", name);
+  std::map<std::string, std::string> shared;
+  for (const std::string& name : variables) shared[name] = name;
+  // These are the run's and not the model's, and madevent.F shares them.
+  for (const char* name : {"STOT", "TMIN_FOR_CHANNEL", "SMALL_WIDTH_TREATMENT"}) shared.erase(name);
+  return sharingRoutine("model", shared, series);
+}
+
+std::string cardSource(const std::string& identCard, int series) {
+  std::map<std::string, std::string> shared;
+  std::istringstream lines(identCard);
+  const std::regex entry(R"(\s*(\w{1,31}(?: +\d{1,10}){1,3}) +([A-Za-z]\w{0,62})\s*)");
+  std::smatch parts;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.size() < 200 && std::regex_match(line, parts, entry)) shared[std::regex_replace(parts.str(1), std::regex(" +"), " ")] = parts[2];
   }
-  return text + "      end\n";
+  return sharingRoutine("card", shared, series);
 }
 
 }  // namespace madbridge

@@ -30,5 +30,7 @@ std::string matricesSource(const std::vector<LinkedMatrix>& matrices, int series
 std::string wrapOptions(const std::vector<LinkedMatrix>& matrices);
 /// Fortran that shares the named masses, widths and couplings with C++.
 std::string modelSource(const std::set<std::string>& variables, int series);
+/// The same for the variables that a param card sets, by block and indices, as Cards/ident_card.dat lists them.
+std::string cardSource(const std::string& identCard, int series);
 
 }  // namespace madbridge

@@ -11,6 +11,7 @@ std::vector<Replacement> replacementsFor(int series) {
       {"SubProcesses/unwgt.f", {"UNWGT", "WRITE_LESHOUCHE", "STORE_EVENTS", "CLEAR_EVENTS"}}}};
   std::vector<Replacement> all{events,
       {"grid", "samples the grid", {{"Source/dsample.f", {"SAMPLE_GET_X", "XBIN"}}, {"Source/transpole.f", {"UNTRANSPOLE"}}}},
+      {"subprocess_grid", "fills the grid of subprocesses", {{"Source/DiscreteSampler.f", {"DS_ADD_ENTRY_WITH_BINID", "DS_ADD_ENTRY_WITH_BININTID"}}}},
       {"nnpdf", "reads and interpolates the built-in PDFs", {{"Source/PDF/NNPDFDriver.f", {"NNPDFDRIVER", "NNINITPDF", "READPDFSET", "NNEVOLVEPDF", "LH_POLIN2", "LH_POLINT"}}}}};
   if (series == 35) {
     Replacement& systematics = all.emplace_back(Replacement{"systematics", "formats the data for systematics", events.routinesByFile});

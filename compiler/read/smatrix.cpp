@@ -19,6 +19,12 @@ bool startsWithAny(const std::string& text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
+/// Versions differ in variables that they never use.
+bool isPlainDeclaration(const std::string& text) {
+  return startsWithAny(text, {"INTEGER", "LOGICAL", "REAL*8", "DOUBLEPRECISION", "COMPLEX*16", "EXTERNAL", "COMMON/"}) && text.find('=') == std::string::npos &&
+         text.find("FUNCTION") == std::string::npos && (text.starts_with("COMMON/") || text.find('/') == std::string::npos);
+}
+
 /// Blanks out what differs from one process to the next: messages, the ME's number, and sizes that the reader takes in.
 Lines generalised(const SourceUnit& unit, const MatrixFiles& files) {
   const bool vector = unit.lines[0].text.find(",IVEC") != std::string::npos;
@@ -27,7 +33,7 @@ Lines generalised(const SourceUnit& unit, const MatrixFiles& files) {
   constexpr std::size_t longestStockStatement = 300;
   Lines lines;
   for (SourceLine line : unit.lines) {
-    if (startsWithAny(line.text, {"DATA(NHEL(", "DATANB_SPIN_STATE/"})) continue;
+    if (startsWithAny(line.text, {"DATA(NHEL(", "DATANB_SPIN_STATE/"}) || isPlainDeclaration(line.text)) continue;
     if (startsWithAny(line.text, {"PRINT", "WRITE(*"})) line.text = "PRINT";
     if (line.text.size() < longestStockStatement &&
         !startsWithAny(line.text, {"CALLV", "CALLF", "JAMP(", "TMP_JAMP(", "DATA("})) {

@@ -2,10 +2,11 @@
 
 import shutil
 
-from directories import Directory, generated
+from directories import Directory, generated, run
 from generation import BUILD
 
 shutil.rmtree(BUILD / "unit", ignore_errors=True)
 directory = Directory(generated("gg_ttg"), BUILD / "unit")
 directory.attach("--cuda", "no", "--precision", "float")
-directory.make("libmadbridge.a")
+run(["make", "-j2"], directory.path / "Source")
+directory.make("madbridge_process.o")

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace madbridge {
+
+/// An SLHA card's numbers, by block and indices in small letters, as in "mass 6" or "decay 23". A block's scale Q has
+/// the index 0. Entries that are no numbers, such as "auto", are left out.
+std::map<std::string, double> parseParamCard(const std::string& text);
+
+}  // namespace madbridge

@@ -1,0 +1,65 @@
+"""MadGraph's `output madevent_bridge`: it is `output madevent`, and then `madbridge attach`.
+
+`madbridge install-plugin` copies this into a MadGraph, beside a file that names the command.
+"""
+
+import importlib
+import logging
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+minimal_mg5amcnlo_version = (3, 5, 0)
+maximal_mg5amcnlo_version = (1000, 1000, 1000)
+latest_validated_version = (3, 5, 7)
+
+
+class BridgedOutput:
+    """What MadGraph asks of a format before it makes the exporter."""
+
+    check = True
+    exporter = "v4"
+    output = "Template"
+
+
+new_output = {"madevent_bridge": BridgedOutput}
+
+madgraph: Any = importlib.import_module("madgraph")
+exporters: Any = importlib.import_module("madgraph.iolibs.export_v4")
+make_stock_exporter = exporters.ExportV4Factory
+
+
+def find_madbridge() -> str:
+    installed = Path(__file__).with_name("installed_by").read_text().rstrip("\n")
+    found = shutil.which(installed) or shutil.which("madbridge")
+    if found is None:
+        raise madgraph.InvalidCmd(f"MadBridge is neither at {installed} nor on the PATH")
+    return found
+
+
+def attach(madbridge: str, directory: str) -> None:
+    result = subprocess.run([madbridge, "attach", "--", directory], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise madgraph.InvalidCmd(result.stderr.strip())
+    logging.getLogger("madgraph").info(result.stdout.strip())
+
+
+def make_exporter(command: Any, *arguments: Any, **options: Any) -> Any:
+    """MadGraph does part of its work only for the format madevent, so the format changes back to that here."""
+    if command._export_format != "plugin" or command._export_plugin is not BridgedOutput:
+        return make_stock_exporter(command, *arguments, **options)
+    madbridge = find_madbridge()
+    command._export_format = "madevent"
+    exporter = make_stock_exporter(command, *arguments, **options)
+    finalize = exporter.finalize
+
+    def finalize_and_attach(*arguments: Any, **options: Any) -> None:
+        finalize(*arguments, **options)
+        attach(madbridge, exporter.dir_path)
+
+    exporter.finalize = finalize_and_attach
+    return exporter
+
+
+exporters.ExportV4Factory = make_exporter
