@@ -147,6 +147,7 @@ $(BUILD)/lint/%.tidy: %.cpp .clang-tidy $(filter %.h,$(CXX_FILES)) | $(UNIT_LIBR
 lint: $(TIDY_STAMPS)
 	clang-format --dry-run --Werror $(CXX_FILES)
 	$(FORTRAN_LINT) -std=f2018 -I. fortran_iface/madbridge.f90 examples/*.f90
+	$(FORTRAN_LINT) -Wno-unused-dummy-argument $(addprefix tests/SubProcesses/vector_caller/,loop.f90 smatrix.f90 main.f90)
 	gfortran -w -fsyntax-only -ffixed-line-length-132 -J$(BUILD)/lint $(BUILD)/unit/Source/StringCast.f \
 	  $(BUILD)/unit/Source/DiscreteSampler.f
 	$(FORTRAN_LINT) -Wno-align-commons -Wno-tabs -Wno-unused-variable -I$(LINT_FOLDER) \

@@ -11,12 +11,15 @@ extern "C" madbridge::ShareRoutine madbridge_share_madevent;
 namespace madbridge {
 namespace {
 
-void shareIfPresent(ShareCallback* share) { share("VEC_IGRAPH", reinterpret_cast<std::byte*>(vec_igraph_), vec_igraph_ == nullptr ? 0 : sizeof(int)); }
+void shareIfPresent(ShareCallback* share) {
+  share("VEC_IGRAPH", reinterpret_cast<std::byte*>(vec_igraph_), vec_igraph_ == nullptr ? 0 : sizeof(int));
+}
 
 }  // namespace
 
 std::span<std::byte> fortranVariable(const std::string& name) {
-  static const SharedVariables variables = collectVariables({madbridge_share_madevent, madbridge_share_model, shareIfPresent});
+  static const SharedVariables variables =
+      collectVariables({madbridge_share_madevent, madbridge_share_model, shareIfPresent});
   return variables.at(name);
 }
 

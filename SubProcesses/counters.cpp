@@ -16,7 +16,9 @@ const Stopwatch sinceStart;
 /// MadEvent makes this file when a launch starts. It is 0 for a job that cannot see it.
 double launchTime() {
   struct stat status {};
-  return stat("../../../RunWeb", &status) == 0 ? static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec) : 0;
+  return stat("../../../RunWeb", &status) == 0
+             ? static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec)
+             : 0;
 }
 
 void printWork(const char* label, const Counters::Work& work) {
@@ -26,24 +28,31 @@ void printWork(const char* label, const Counters::Work& work) {
 
 }  // namespace
 
-Counters::Counters() : startUpSeconds_(sinceStart.seconds()), sampler_([this](const std::stop_token& stop) {
-  for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(4))) ++samples_[static_cast<int>(currentPhase.load(std::memory_order_relaxed))];
-}) {}
+Counters::Counters()
+    : startUpSeconds_(sinceStart.seconds()), sampler_([this](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(4)))
+          ++samples_[static_cast<int>(currentPhase.load(std::memory_order_relaxed))];
+      }) {}
 
 /// A job must not fail for want of this file, and `madbridge report` leaves out one that lacks its last line.
 Counters::~Counters() {
-  const double total = sinceStart.seconds(), now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-  std::ofstream file("madbridge_" + std::to_string(static_cast<long>(now)) + "_" + std::to_string(getpid()) + ".counters");
-  file << std::fixed << "format\t1\nlaunch\t" << launchTime() << "\nstart\t" << now - total << "\nFortran events\t" << fortran.events << "\nBridge events\t" << bridge.events << '\n';
+  const double total = sinceStart.seconds(),
+               now = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+  std::ofstream file("madbridge_" + std::to_string(static_cast<long>(now)) + "_" + std::to_string(getpid()) +
+                     ".counters");
+  file << std::fixed << "format\t1\nlaunch\t" << launchTime() << "\nstart\t" << now - total << "\nFortran events\t"
+       << fortran.events << "\nBridge events\t" << bridge.events << '\n';
   const auto seconds = overheads(total);
-  for (std::size_t phase = 0; phase < seconds.size(); ++phase) file << phaseNames[phase] << '\t' << seconds[phase] << '\n';
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase)
+    file << phaseNames[phase] << '\t' << seconds[phase] << '\n';
   file << "Fortran MEs\t" << fortran.seconds << "\nBridge MEs\t" << bridge.seconds << "\nend\t" << now << '\n';
 }
 
 std::array<double, phaseNames.size()> Counters::overheads(double total) const {
   std::array<double, phaseNames.size()> seconds{};
   std::copy(samples_.begin() + 1, samples_.end() - 1, seconds.begin() + 1);
-  const double samples = std::accumulate(seconds.begin(), seconds.end(), 0.), rest = total - startUpSeconds_ - fortran.seconds - bridge.seconds;
+  const double samples = std::accumulate(seconds.begin(), seconds.end(), 0.),
+               rest = total - startUpSeconds_ - fortran.seconds - bridge.seconds;
   for (double& share : seconds) share *= rest / std::max(1., samples);
   if (samples == 0) seconds[static_cast<int>(Phase::Other)] = rest;
   seconds[static_cast<int>(Phase::StartUp)] = startUpSeconds_;
@@ -75,7 +84,8 @@ void Counters::print(double crossSection, bool withRatios) const {
   std::printf(" [COUNTERS] PROGRAM TOTAL    : %9.4fs\n", total);
   std::printf(" [COUNTERS] Fortran Overhead : %9.4fs\n", total - fortran.seconds - bridge.seconds);
   const auto seconds = overheads(total);
-  for (std::size_t phase = 0; phase < seconds.size(); ++phase) std::printf(" [COUNTERS]   %-19s : %9.4fs\n", phaseNames[phase], seconds[phase]);
+  for (std::size_t phase = 0; phase < seconds.size(); ++phase)
+    std::printf(" [COUNTERS]   %-19s : %9.4fs\n", phaseNames[phase], seconds[phase]);
   printWork("Fortran MEs", fortran);
   printWork("Bridge MEs", bridge);
   std::fflush(stdout);

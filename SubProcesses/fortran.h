@@ -3,13 +3,15 @@
 /// MadEvent's routines as gfortran names them. With the linker's --wrap=f, other files' calls of f go to __wrap_f, and
 /// __real_f is the original. This header stays free of the C++ library, since it is compiled for each P folder.
 ///
-/// Routines are declared with the arguments that they have from MadEvent 3.6 on. Those of 3.5 never look at the last few.
+/// Routines are declared with the arguments that they have from MadEvent 3.6 on. Those of 3.5 never look at the last
+/// few.
 namespace madbridge {
 
 using Logical = int;
 using DsigRoutine = double(double* momenta, double* weight, int* mode);
 using SmatrixRoutine = void(double* momenta, double* answer);
-using VectorSmatrixRoutine = void(double* momenta, double* helicityRandom, double* colourRandom, int* channel, int* slot, double* answer, int* helicity, int* colour);
+using VectorSmatrixRoutine = void(double* momenta, double* helicityRandom, double* colourRandom, int* channel,
+                                  int* slot, double* answer, int* helicity, int* colour);
 
 /// One matrix element of the P folder.
 struct FortranMatrix {
@@ -42,7 +44,9 @@ extern SmatrixArguments smatrixArguments;
 
 double onDsigN(const FortranMatrix& matrix, double* momenta, double* weight, int* mode);
 void onSmatrix(const FortranMatrix& matrix, double* momenta, double* answer);
-void onVectorSmatrix(const FortranMatrix& matrix, double* momenta, const double* helicityRandom, const double* colourRandom, const int* channel, const int* slot, double* answer, int* helicity, int* colour);
+void onVectorSmatrix(const FortranMatrix& matrix, double* momenta, const double* helicityRandom,
+                     const double* colourRandom, const int* channel, const int* slot, double* answer, int* helicity,
+                     int* colour);
 
 template <VectorSmatrixRoutine* smatrix>
 void withSmatrixArguments(double* momenta, double* answer) {
@@ -52,23 +56,25 @@ void withSmatrixArguments(double* momenta, double* answer) {
 
 }  // namespace madbridge
 
-#define MADBRIDGE_DECLARE_MATRIX(suffix) \
+#define MADBRIDGE_DECLARE_MATRIX(suffix)                    \
   extern "C" madbridge::DsigRoutine __real_dsig##suffix##_; \
   extern "C" __attribute__((weak)) void matrix##suffix##_();
 
-#define MADBRIDGE_WRAP_SMATRIX(suffix, index) \
-  extern "C" madbridge::SmatrixRoutine __real_smatrix##suffix##_; \
+#define MADBRIDGE_WRAP_SMATRIX(suffix, index)                                  \
+  extern "C" madbridge::SmatrixRoutine __real_smatrix##suffix##_;              \
   extern "C" void __wrap_smatrix##suffix##_(double* momenta, double* answer) { \
-    madbridge::onSmatrix(madbridge::fortranMatrices[index], momenta, answer); \
+    madbridge::onSmatrix(madbridge::fortranMatrices[index], momenta, answer);  \
   }
 
-#define MADBRIDGE_WRAP_VECTOR_SMATRIX(suffix, index) \
-  extern "C" madbridge::VectorSmatrixRoutine __real_smatrix##suffix##_; \
-  extern "C" void __wrap_smatrix##suffix##_(double* momenta, double* helicityRandom, double* colourRandom, int* channel, int* slot, double* answer, int* helicity, int* colour) { \
-    madbridge::onVectorSmatrix(madbridge::fortranMatrices[index], momenta, helicityRandom, colourRandom, channel, slot, answer, helicity, colour); \
+#define MADBRIDGE_WRAP_VECTOR_SMATRIX(suffix, index)                                                               \
+  extern "C" madbridge::VectorSmatrixRoutine __real_smatrix##suffix##_;                                            \
+  extern "C" void __wrap_smatrix##suffix##_(double* momenta, double* helicityRandom, double* colourRandom,         \
+                                            int* channel, int* slot, double* answer, int* helicity, int* colour) { \
+    madbridge::onVectorSmatrix(madbridge::fortranMatrices[index], momenta, helicityRandom, colourRandom, channel,  \
+                               slot, answer, helicity, colour);                                                    \
   }
 
-#define MADBRIDGE_WRAP_DSIG(suffix, index) \
+#define MADBRIDGE_WRAP_DSIG(suffix, index)                                               \
   extern "C" double __wrap_dsig##suffix##_(double* momenta, double* weight, int* mode) { \
     return madbridge::onDsigN(madbridge::fortranMatrices[index], momenta, weight, mode); \
   }
@@ -93,13 +99,16 @@ void __real_ranmar_(double* random);
 float __real_xran1_(int* seed);
 double get_channel_cut_(const double* momenta, const int* configuration);
 void ntuple_(double* random, double* lowest, double* highest, int* dimension, int* configuration);
-/// NTRY for each mirror, then GOODHEL for each. Without groups there is one mirror, and with the vector interface there are MEs in their place.
+/// NTRY for each mirror, then GOODHEL for each. Without groups there is one mirror, and with the vector interface there
+/// are MEs in their place.
 extern int block_goodhel_[];
 
 // Only the vector interface has these.
-__attribute__((weak)) void __real_select_color_(double* random, double* jamp2, int* configuration, int* process, int* colour, int* slot);
+__attribute__((weak)) void __real_select_color_(double* random, double* jamp2, int* configuration, int* process,
+                                                int* colour, int* slot);
 __attribute__((weak)) void __real_update_scale_coupling_(double* momenta, double* weight);
-__attribute__((weak)) void __real_update_scale_coupling_vec_(double* momenta, double* weights, double* scales, int* slotsUsed);
+__attribute__((weak)) void __real_update_scale_coupling_vec_(double* momenta, double* weights, double* scales,
+                                                             int* slotsUsed);
 extern __attribute__((weak)) int vec_igraph_[];
 
 bool madbridge_grids_are_settled(bool grouped);

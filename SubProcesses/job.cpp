@@ -11,7 +11,8 @@ namespace madbridge {
 extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterations, int* fewestIterations,
                                     DsigRoutine* dsig, int* invariants, int* configs, int* slotsUsed) {
   const auto integrate = [&] {
-    during(Phase::Other, __real_sample_full_, dimensions, calls, mostIterations, fewestIterations, dsig, invariants, configs, slotsUsed);
+    during(Phase::Other, __real_sample_full_, dimensions, calls, mostIterations, fewestIterations, dsig, invariants,
+           configs, slotsUsed);
   };
   orStop([&] {
     const Settings& settings = jobSettings();

@@ -65,7 +65,8 @@ bool MatrixElements::canDefer(const FortranMatrix& matrix) {
 DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* momenta) {
   DeferredCall call{&matrix};
   call.random = smatrixArguments.helicityRandom;
-  call.drewRandom = !vectorInterface && groupedSubprocesses && !(samplesHelicity(matrix, commons_) && commons_.sampledHelicities == 1);
+  call.drewRandom = !vectorInterface && groupedSubprocesses &&
+                    !(samplesHelicity(matrix, commons_) && commons_.sampledHelicities == 1);
   if (call.drewRandom) __real_ranmar_(&call.random);
   State& state = stateOf(matrix);
   if (!state.onKernels) return call;
@@ -79,7 +80,7 @@ DeferredCall MatrixElements::defer(const FortranMatrix& matrix, const double* mo
   }
   ++state.deferred;
   // Only the good helicities tell the mirrors apart.
-  call.batch = &state.batches[isRecycled(matrix) || vectorInterface ? 0 : mirrorIndex()];
+  call.batch = &state.batches[isRecycled(matrix) ? 0 : mirrorIndex()];
   call.index = call.batch->size();
   state.subprocess->append(*call.batch, momenta, call.random);
   return call;
@@ -163,7 +164,8 @@ bool MatrixElements::complete(const DeferredCall& deferred, double* momenta, dou
   }
   // MadEvent treats zero and NaN apart, so the Fortran decides all that is not finite or that may be rounding noise.
   if (call.batch == nullptr || !std::isfinite(*answer) || std::abs(*answer) <= noiseLevel * state.largest) {
-    call.batch == nullptr ? __real_update_as_param_(&smatrixArguments.slot) : state.subprocess->restore(*call.batch, call.index);
+    call.batch == nullptr ? __real_update_as_param_(&smatrixArguments.slot)
+                          : state.subprocess->restore(*call.batch, call.index);
     return callFortranWith(call.random, *call.matrix, momenta, answer) || !call.drewRandom;
   }
   const EventBatch& batch = *call.batch;

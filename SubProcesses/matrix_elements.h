@@ -67,7 +67,7 @@ class MatrixElements {
   };
 
   State& stateOf(const FortranMatrix& matrix) { return states_[&matrix - fortranMatrices]; }
-  int mirrorIndex() const { return groupedSubprocesses ? commons_.mirror - 1 : 0; }
+  int mirrorIndex() const { return groupedSubprocesses && !vectorInterface ? commons_.mirror - 1 : 0; }
   /// Follows a choice of back end, with a line in the log and with new batches.
   void settle(State& state) const;
   /// Lets `auto` choose again, for so many more events in all.

@@ -27,10 +27,11 @@ Pager::Pager(int page, MatrixElements& matrixElements)
     : page_(page),
       matrixElements_(matrixElements),
       trialLayout_{"HEL_PICKED", "HEL_JACOBIAN", "EE_PICKED", "EE_JACOBIAN", "CUTSDONE", "CUTSPASSED", "NB_PASS_CUTS"},
-      eventLayout_{"XBK",        "Q2FACT",  "SCALE",   "MODEL_SCALE", "CM_RAP",      "G",       "MU_R",     "IMIRROR",
-                   "IPROC",      "ICONFIG", "SUBDIAG", "IB",          "LASTBIN",     "ONBW",    "ISBW",     "ICLUSTER",
-                   "IGRAPHS(1)", "PT2IJCL", "PTCLUS",  "OMX_EE",      "CUT_MOMENTA", "N_QCD",   "N_ALPSEM", "N_PDFRW",
-                   "I_PDGPDF",   "S_SCALE", "S_QALPS", "S_XPDF",      "S_QPDF",      "S_RWFACT", "VEC_IGRAPH"},
+      eventLayout_{"XBK",     "Q2FACT",   "SCALE",      "MODEL_SCALE", "CM_RAP",  "G",       "MU_R",
+                   "IMIRROR", "IPROC",    "ICONFIG",    "SUBDIAG",     "IB",      "LASTBIN", "ONBW",
+                   "ISBW",    "ICLUSTER", "IGRAPHS(1)", "PT2IJCL",     "PTCLUS",  "OMX_EE",  "CUT_MOMENTA",
+                   "N_QCD",   "N_ALPSEM", "N_PDFRW",    "I_PDGPDF",    "S_SCALE", "S_QALPS", "S_XPDF",
+                   "S_QPDF",  "S_RWFACT", "VEC_IGRAPH"},
       randomLayout_{"RANU", "RANC", "IRANMR", "JRANMR"},
       eventsWanted_(fortranScalar<int>("EVENTS")),
       eventsDone_(fortranScalar<int>("NON_ZERO")),
@@ -219,13 +220,15 @@ float Pager::xran1(int* seed) {
 
 Logical Pager::passCuts(double* momenta, int* slotsUsed) {
   if (mode_ == Mode::Replay) return 1;
-  if (!vectorInterface || !replaying_) return inMode(Mode::Live, [&] { return during(Phase::Cuts, __real_passcuts_, momenta, slotsUsed); });
+  if (!vectorInterface || !replaying_)
+    return inMode(Mode::Live, [&] { return during(Phase::Cuts, __real_passcuts_, momenta, slotsUsed); });
   trialLayout_.restore(trialStates_, nextTrial_ - 1);  // sample_full has just reset the flags of the cuts
   return passPoint(momenta);
 }
 
 double Pager::pdg2pdf(int* beamType, int* particle, int* beam, double* x, double* scale) {
-  const double density = taped([&] { return during(Phase::Pdfs, __real_pdg2pdf_, beamType, particle, beam, x, scale); });
+  const double density =
+      taped([&] { return during(Phase::Pdfs, __real_pdg2pdf_, beamType, particle, beam, x, scale); });
   for (double& component : leptonDensities_) component = taped([&] { return component; });
   return density;
 }
@@ -235,11 +238,14 @@ double Pager::rewgt(double* momenta, int* slot) {
 }
 
 double Pager::customBias(double* momenta, double* weight, int* process, int* slot) {
-  return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] { return during(Phase::Scales, __real_custom_bias_, momenta, weight, process, slot); });
+  return mode_ == Mode::Record ? 1 : inMode(Mode::Live, [&] {
+    return during(Phase::Scales, __real_custom_bias_, momenta, weight, process, slot);
+  });
 }
 
 void Pager::unwgt(double* momenta, double* weight, int* process, int* helicity, int* colour, int* slot) {
-  if (mode_ != Mode::Record) during(Phase::Unweighting, __real_unwgt_, momenta, weight, process, helicity, colour, slot);
+  if (mode_ != Mode::Record)
+    during(Phase::Unweighting, __real_unwgt_, momenta, weight, process, helicity, colour, slot);
 }
 
 }  // namespace madbridge

@@ -10,7 +10,8 @@ struct PointRequest {
   double *weight, *x, *momenta;
 
   void generate(double* pointWeight) const {
-    during(Phase::PhaseSpace, __real_x_to_f_arg_, dimensions, config, firstConfig, lastConfig, invariants, pointWeight, x, momenta);
+    during(Phase::PhaseSpace, __real_x_to_f_arg_, dimensions, config, firstConfig, lastConfig, invariants, pointWeight,
+           x, momenta);
   }
 };
 

@@ -7,10 +7,23 @@
 /// What a job is busy with. Noting that is one store, and a thread looks at it now and then: see Counters.
 namespace madbridge {
 
-enum class Phase : std::uint8_t { StartUp, PhaseSpace, Cuts, Pdfs, Scales, Paging, Unweighting, Output, Other, MatrixElements };
+enum class Phase : std::uint8_t {
+  StartUp,
+  PhaseSpace,
+  Cuts,
+  Pdfs,
+  Scales,
+  Paging,
+  Unweighting,
+  Output,
+  Other,
+  MatrixElements
+};
 
 /// For all but the MEs, which have timers of their own.
-inline constexpr std::array phaseNames{"Start-up", "Phase space", "Cuts, clustering", "PDFs", "Scales, reweighting", "Paging", "Unweighting", "Event output", "Other MadEvent"};
+inline constexpr std::array phaseNames{"Start-up",    "Phase space",         "Cuts, clustering",
+                                       "PDFs",        "Scales, reweighting", "Paging",
+                                       "Unweighting", "Event output",        "Other MadEvent"};
 
 inline std::atomic<Phase> currentPhase = Phase::StartUp;
 

@@ -108,7 +108,8 @@ std::vector<double> Subprocess::polarisationFactors() const {
 
 int& Subprocess::channel() const {
   if (vectorInterface) return smatrixArguments.channel;
-  return groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1] : commons_.diagramOfConfig[commons_.config];
+  return groupedSubprocesses ? commons_.subprocessDiagrams[fortran_.number - 1]
+                             : commons_.diagramOfConfig[commons_.config];
 }
 
 ChannelWeight Subprocess::channelWeight() const {

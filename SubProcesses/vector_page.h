@@ -19,7 +19,8 @@ struct VectorEvent {
 /// call shows where its arrays are, so a page is evaluated then, and the next calls only collect their results.
 class VectorPage {
  public:
-  VectorPage(int page, int slotsUsed, MatrixElements& matrixElements) : page_(page), slotsUsed_(slotsUsed), matrixElements_(matrixElements) {}
+  VectorPage(int page, int slotsUsed, MatrixElements& matrixElements)
+      : page_(page), slotsUsed_(slotsUsed), matrixElements_(matrixElements) {}
 
   void smatrix(const FortranMatrix& matrix, const VectorEvent& event, double* answer);
 

@@ -6,7 +6,8 @@ namespace madbridge {
 
 SharedVariables collectVariables(std::initializer_list<ShareRoutine*> routines) {
   thread_local SharedVariables variables;
-  for (ShareRoutine* routine : routines) routine([](const char* name, std::byte* address, std::size_t bytes) { variables[name] = {address, bytes}; });
+  for (ShareRoutine* routine : routines)
+    routine([](const char* name, std::byte* address, std::size_t bytes) { variables[name] = {address, bytes}; });
   return std::exchange(variables, {});
 }
 

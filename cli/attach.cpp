@@ -87,14 +87,14 @@ void installRuntime(const fs::path& destination) {
 
 std::string checksums(const MadEventDirectory& directory, const std::vector<fs::path>& sources) {
   std::string names;
-  for (const fs::path& source : std::set(sources.begin(), sources.end())) names += source.lexically_relative(directory.root()).string() + '\0';
+  for (const fs::path& source : std::set(sources.begin(), sources.end()))
+    names += source.lexically_relative(directory.root()).string() + '\0';
   return run({{"xargs", "-0", "sha256sum", "--"}, directory.root(), names});
 }
 
 void removeExecutables(const MadEventDirectory& directory) {
   for (const std::string& folder : directory.folders()) {
-    for (const char* name :
-         {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "madbridge_process.o"}) {
+    for (const char* name : {"madevent", "cmadevent", "gmadevent", "madbridge_probe", "madbridge_process.o"}) {
       remove(directory.subprocesses() / folder / name);
     }
   }
@@ -117,7 +117,10 @@ void attach(const MadEventDirectory& directory, const AttachOptions& options) {
   const nlohmann::json settings = mergedSettings(settingsFile, options);
   const std::map<std::string, std::string> defaults = checkedDefaults(settings);
   Compilation compilation = compileDirectory(directory.root(), series, directory.folders(), defaults);
-  compilation.files["options.mk"] = makeOptions(settings, defaults) + fmt::format("MB_GPU_MAY_WIN := {}\nMB_SERIES := {}\nMB_REPLACEMENTS := {}\n", compilation.mostFlops > flopsForGpu ? "yes" : "", series, fmt::join(compilation.replacements, " "));
+  compilation.files["options.mk"] =
+      makeOptions(settings, defaults) + fmt::format("MB_GPU_MAY_WIN := {}\nMB_SERIES := {}\nMB_REPLACEMENTS := {}\n",
+                                                    compilation.mostFlops > flopsForGpu ? "yes" : "", series,
+                                                    fmt::join(compilation.replacements, " "));
   compilation.files["attached_by"] = ownExecutable().string() + "\n";
   const std::string sums = checksums(directory, compilation.sources);
 

@@ -17,14 +17,17 @@ void addDefault(CLI::App& command, const std::string& option, const std::string&
 int runCommand(int argc, char** argv) {
   CLI::App app("Makes a MadEvent directory compute its matrix elements on CPU SIMD or a GPU.", "madbridge");
   app.set_version_flag("--version", "madbridge " MADBRIDGE_VERSION);
-  app.footer("To start: madbridge attach my_process, and then launch it as always.\n`madbridge COMMAND --help` lists a command's options.");
+  app.footer(
+      "To start: madbridge attach my_process, and then launch it as always.\n`madbridge COMMAND --help` lists a "
+      "command's options.");
   app.require_subcommand(1);
   app.failure_message(CLI::FailureMessage::help);
   std::string path;
   bool asJson = false;
   const auto addCommand = [&](const std::string& name, const std::string& help) {
     CLI::App* command = app.add_subcommand(name, help);
-    command->add_option("DIR", path, "A directory that MadGraph's `output` has made, or an unpacked gridpack")->required();
+    command->add_option("DIR", path, "A directory that MadGraph's `output` has made, or an unpacked gridpack")
+        ->required();
     return command;
   };
 
@@ -67,7 +70,8 @@ int runCommand(int argc, char** argv) {
 
   CLI::App* reportCommand = addCommand("report", "Show where the time of the last run went");
 
-  CLI::App* pluginCommand = app.add_subcommand("install-plugin", "Give a MadGraph the command `output madevent_bridge`");
+  CLI::App* pluginCommand =
+      app.add_subcommand("install-plugin", "Give a MadGraph the command `output madevent_bridge`");
   pluginCommand->add_option("MG5_DIR", path, "MadGraph's top folder")->required();
 
   for (CLI::App* command : {checkCommand, benchCommand, devicesCommand, reportCommand})

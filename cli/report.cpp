@@ -18,7 +18,8 @@ using nlohmann::ordered_json;
 using Job = std::map<std::string, double>;
 
 double dateOf(const fs::path& file) {
-  return std::chrono::duration<double>(std::chrono::file_clock::to_sys(last_write_time(file)).time_since_epoch()).count();
+  return std::chrono::duration<double>(std::chrono::file_clock::to_sys(last_write_time(file)).time_since_epoch())
+      .count();
 }
 
 /// In the order in which they started.
@@ -32,7 +33,8 @@ std::vector<Job> readJobs(const MadEventDirectory& directory) {
     if (job["format"] > 1) throw std::runtime_error(entry.path().string() + " is from a newer MadBridge");
     if (job["start"] > 0 && job["end"] >= job["start"]) jobs.push_back(job);
   }
-  if (jobs.empty()) throw std::runtime_error("no job in " + directory.root().string() + " has run through the bridge yet");
+  if (jobs.empty())
+    throw std::runtime_error("no job in " + directory.root().string() + " has run through the bridge yet");
   std::ranges::sort(jobs, {}, [](const Job& job) { return job.at("start"); });
   return jobs;
 }
@@ -69,10 +71,15 @@ ordered_json summarise(const MadEventDirectory& directory) {
     busyUntil = std::max(busyUntil, job["end"]);
   }
   const double end = endOfRun(directory, busyUntil);
-  ordered_json summary{{"jobs", jobs.size()}, {"wall_seconds", end - start}, {"bridge_events", static_cast<long>(sums["Bridge events"])}, {"fortran_events", static_cast<long>(sums["Fortran events"])}};
+  ordered_json summary{{"jobs", jobs.size()},
+                       {"wall_seconds", end - start},
+                       {"bridge_events", static_cast<long>(sums["Bridge events"])},
+                       {"fortran_events", static_cast<long>(sums["Fortran events"])}};
   for (const char* name : {"Bridge MEs", "Fortran MEs"}) summary["in_jobs"][name] = sums[name];
   for (const char* name : phaseNames) summary["in_jobs"][name] = sums[name];
-  summary["outside_jobs"] = {{"Before the first job", jobs.front()["start"] - start}, {"Between jobs", idle}, {"After the last job", end - busyUntil}};
+  summary["outside_jobs"] = {{"Before the first job", jobs.front()["start"] - start},
+                             {"Between jobs", idle},
+                             {"After the last job", end - busyUntil}};
   return summary;
 }
 
@@ -86,13 +93,17 @@ void report(const MadEventDirectory& directory, bool asJson) {
   if (asJson) return fmt::print("{}\n", summary.dump(2));
   double total = 0;
   for (const double seconds : costs) total += seconds;
-  fmt::print("The last run took {:.1f} s. Its {} jobs computed {} MEs on the bridge and {} in Fortran.\n", summary["wall_seconds"].get<double>(), summary["jobs"].dump(), summary["bridge_events"].dump(), summary["fortran_events"].dump());
-  for (const auto& [part, heading] : {std::pair{"in_jobs", "In jobs, added up"}, {"outside_jobs", "While no job ran: builds, queues and MadEvent's scripts"}}) {
+  fmt::print("The last run took {:.1f} s. Its {} jobs computed {} MEs on the bridge and {} in Fortran.\n",
+             summary["wall_seconds"].get<double>(), summary["jobs"].dump(), summary["bridge_events"].dump(),
+             summary["fortran_events"].dump());
+  for (const auto& [part, heading] : {std::pair{"in_jobs", "In jobs, added up"},
+                                      {"outside_jobs", "While no job ran: builds, queues and MadEvent's scripts"}}) {
     fmt::print("\n{}\n", heading);
     for (const auto& [name, value] : summary[part].items()) {
       const double seconds = std::max(0., value.get<double>());
       constexpr int longestBar = 40;
-      fmt::print("  {:21} {:9.2f} s {:5.1f}%  {}\n", name, seconds, 100 * seconds / total, std::string(std::lround(longestBar * seconds / std::max(1e-9, largest->get<double>())), '#'));
+      fmt::print("  {:21} {:9.2f} s {:5.1f}%  {}\n", name, seconds, 100 * seconds / total,
+                 std::string(std::lround(longestBar * seconds / std::max(1e-9, largest->get<double>())), '#'));
     }
   }
   fmt::print("\nThe largest cost: {}\n", largest.key());

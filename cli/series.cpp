@@ -20,16 +20,21 @@ const char* const nextPoint = "CALLX_TO_F_ARG(NDIM,IPOLE,MINCFIG,MAXCFIG,NINVAR,
 const char* const counters = "COMMON/TO_GRID2/GRID2,INON_ZERO,NON_ZERO";
 
 std::vector<Landmark> landmarksOf35() {
-  return {{"Source/dsample.f", {"SUBROUTINESAMPLE_FULL(NDIM,NCALL,ITMAX,ITMIN,DSIG,NINVAR,NCONFIGS)", nextPoint, "IF(PASS_POINT(P))THEN", "FX=DSIG(P,WGT,0)",
-        "CALLSAMPLE_PUT_POINT(WGT,X(1),ITER,IPOLE)", counters, "IF(NON_ZERO.GE.EVENTS.OR.(KN.GT.200*EVENTS.AND.NON_ZERO.GT.5))THEN"}},
-      {"SubProcesses/unwgt.f", {"SUBROUTINEUNWGT(PX,WGT,NUMPROC)"}}};
+  return {{"Source/dsample.f",
+           {"SUBROUTINESAMPLE_FULL(NDIM,NCALL,ITMAX,ITMIN,DSIG,NINVAR,NCONFIGS)", nextPoint, "IF(PASS_POINT(P))THEN",
+            "FX=DSIG(P,WGT,0)", "CALLSAMPLE_PUT_POINT(WGT,X(1),ITER,IPOLE)", counters,
+            "IF(NON_ZERO.GE.EVENTS.OR.(KN.GT.200*EVENTS.AND.NON_ZERO.GT.5))THEN"}},
+          {"SubProcesses/unwgt.f", {"SUBROUTINEUNWGT(PX,WGT,NUMPROC)"}}};
 }
 
 std::vector<Landmark> landmarksOf36() {
-  return {{"Source/dsample.f", {vectorHeader, nextPoint, "CUTSDONE=.FALSE.", "CUTSPASSED=.FALSE.", "IF(PASSCUTS(P,VECSIZE_USED))THEN", "IF(VECSIZE_USED.LE.1)THEN", "ALL_FX(1)=DSIG(ALL_P,ALL_WGT,0)",
-        "CALLSAMPLE_PUT_POINT(ALL_WGT(I),ALL_X(1,I),ITER,IPOLE,I.EQ.VECSIZE_USED)", "CALLSAMPLE_PUT_POINT(WGT,X(1),ITER,IPOLE,.TRUE.)", counters,
-        "IF(ALLOW_UPDATE.AND.(NON_ZERO.GE.EVENTS.OR.(KN.GT.200*EVENTS.AND.NON_ZERO.GT.5)))THEN"}},
-      {"SubProcesses/unwgt.f", {"SUBROUTINEUNWGT(PX,WGT,NUMPROC,IHEL,ICOL,IVEC)"}}};
+  return {{"Source/dsample.f",
+           {vectorHeader, nextPoint, "CUTSDONE=.FALSE.", "CUTSPASSED=.FALSE.", "IF(PASSCUTS(P,VECSIZE_USED))THEN",
+            "IF(VECSIZE_USED.LE.1)THEN", "ALL_FX(1)=DSIG(ALL_P,ALL_WGT,0)",
+            "CALLSAMPLE_PUT_POINT(ALL_WGT(I),ALL_X(1,I),ITER,IPOLE,I.EQ.VECSIZE_USED)",
+            "CALLSAMPLE_PUT_POINT(WGT,X(1),ITER,IPOLE,.TRUE.)", counters,
+            "IF(ALLOW_UPDATE.AND.(NON_ZERO.GE.EVENTS.OR.(KN.GT.200*EVENTS.AND.NON_ZERO.GT.5)))THEN"}},
+          {"SubProcesses/unwgt.f", {"SUBROUTINEUNWGT(PX,WGT,NUMPROC,IHEL,ICOL,IVEC)"}}};
 }
 
 /// CUDACPP's files have lines for the preprocessor.
@@ -43,7 +48,9 @@ void require(const MadEventDirectory& directory, const Landmark& landmark) {
   for (const std::string& statement : landmark.statements) {
     next = std::ranges::find(next, lines.end(), statement, &SourceLine::text);
     if (next == lines.end())
-      throw std::runtime_error(landmark.file.string() + " is not that of a MadEvent that MadBridge knows, from 3.5 to 3.7: it lacks " + statement);
+      throw std::runtime_error(landmark.file.string() +
+                               " is not that of a MadEvent that MadBridge knows, from 3.5 to 3.7: it lacks " +
+                               statement);
   }
 }
 
@@ -58,9 +65,13 @@ int recogniseSeries(const MadEventDirectory& directory) {
     const std::vector<MatrixFiles> matrices = findMatrixFiles(directory.root() / folder);
     if (matrices.empty()) throw std::runtime_error(folder.string() + " has no matrix file");
     for (const MatrixFiles& files : std::span(matrices).first(vector ? matrices.size() : 0)) {
-      if (files.suffix.empty()) throw std::runtime_error("from MadEvent 3.6 on, MadBridge needs output with `set group_subprocesses True`");
-      require(directory, {folder / ("auto_dsig" + files.suffix + ".f"), {"DOIVEC=1,VECSIZE_USED",
-          "CALLSMATRIX" + files.suffix + "(P_MULTI(0,1,IVEC),HEL_RAND(IVEC),COL_RAND(IVEC),CHANNELS(IVEC),IVEC,OUT(IVEC),SELECTED_HEL(IVEC),SELECTED_COL(IVEC))"}});
+      if (files.suffix.empty())
+        throw std::runtime_error("from MadEvent 3.6 on, MadBridge needs output with `set group_subprocesses True`");
+      require(directory,
+              {folder / ("auto_dsig" + files.suffix + ".f"),
+               {"DOIVEC=1,VECSIZE_USED", "CALLSMATRIX" + files.suffix +
+                                             "(P_MULTI(0,1,IVEC),HEL_RAND(IVEC),COL_RAND(IVEC),CHANNELS(IVEC),IVEC,OUT("
+                                             "IVEC),SELECTED_HEL(IVEC),SELECTED_COL(IVEC))"}});
     }
   }
   return vector ? 36 : 35;

@@ -24,7 +24,8 @@ void chooseReplacements(const std::filesystem::path& directory, int series, Comp
 
 }  // namespace
 
-Compilation compileDirectory(const std::filesystem::path& directory, int series, const std::vector<std::string>& folders,
+Compilation compileDirectory(const std::filesystem::path& directory, int series,
+                             const std::vector<std::string>& folders,
                              const std::map<std::string, std::string>& defaults) {
   Model model(directory / "Source");
   FormCatalogue forms;

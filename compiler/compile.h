@@ -27,7 +27,8 @@ struct Compilation {
 
 /// Reads, optimises and emits all matrix elements in the named P folders of a MadEvent directory. It writes nothing.
 /// `defaults` are values of MADBRIDGE_* variables to build in.
-Compilation compileDirectory(const std::filesystem::path& directory, int series, const std::vector<std::string>& folders,
+Compilation compileDirectory(const std::filesystem::path& directory, int series,
+                             const std::vector<std::string>& folders,
                              const std::map<std::string, std::string>& defaults);
 
 }  // namespace madbridge

@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
     double matrixElement = 0, weight = 0;
     int helicity = 0;
     require(madbridge_get_couplings(bridge, alphaS, 91.188, couplings));
-    require(madbridge_evaluate(bridge, 1, momenta, couplings, NULL, &random, &matrixElement, &weight, &helicity, jamp2, NULL, NULL, NULL));
+    require(madbridge_evaluate(bridge, 1, momenta, couplings, NULL, &random, &matrixElement, &weight, &helicity, jamp2,
+                               NULL, NULL, NULL));
     printf("alpha_s %.3f ME: %.14e\n", alphaS, matrixElement);
   }
   madbridge_destroy(bridge);

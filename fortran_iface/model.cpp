@@ -40,7 +40,8 @@ CardModel::CardModel(const std::string& cardFile) {
     if (!card.contains(entry)) throw std::runtime_error(cardFile + " gives no number for " + entry);
     // MadEvent gives a width the sign of its mass.
     const auto mass = entry.starts_with("decay ") ? card.find("mass" + entry.substr(5)) : card.end();
-    inputs_.emplace_back(reinterpret_cast<double*>(variable.data()), card.at(entry) * (mass != card.end() && mass->second < 0 ? -1 : 1));
+    inputs_.emplace_back(reinterpret_cast<double*>(variable.data()),
+                         card.at(entry) * (mass != card.end() && mass->second < 0 ? -1 : 1));
   }
   const std::scoped_lock lock(commonBlocks);
   setpara_("", 0);  // the values that the directory was built with, for all that no card has
@@ -52,11 +53,14 @@ void CardModel::load() const {
 }
 
 std::vector<double> CardModel::parameters(const Schedule& schedule, double collisionEnergy) const {
-  const std::map<std::string, double> ofTheRun{{"STOT", collisionEnergy * collisionEnergy}, {"TMIN_FOR_CHANNEL", -1}, {"SMALL_WIDTH_TREATMENT", 1e-6}};
+  const std::map<std::string, double> ofTheRun{
+      {"STOT", collisionEnergy * collisionEnergy}, {"TMIN_FOR_CHANNEL", -1}, {"SMALL_WIDTH_TREATMENT", 1e-6}};
   const std::scoped_lock lock(commonBlocks);
   load();
   std::vector<double> values;
-  for (const std::string& name : schedule.parameters) values.push_back(ofTheRun.contains(name) ? ofTheRun.at(name) : *reinterpret_cast<double*>(modelVariable(name).data()));
+  for (const std::string& name : schedule.parameters)
+    values.push_back(ofTheRun.contains(name) ? ofTheRun.at(name)
+                                             : *reinterpret_cast<double*>(modelVariable(name).data()));
   return values;
 }
 

@@ -16,12 +16,14 @@ std::optional<double> numberIn(std::string word) {
   if (word.starts_with('+')) word.erase(0, 1);
   double value = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  return error == std::errc() && end == word.data() + word.size() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  return error == std::errc() && end == word.data() + word.size() && std::isfinite(value) ? std::optional(value)
+                                                                                          : std::nullopt;
 }
 
 std::vector<std::string> wordsOf(std::string line) {
   line.erase(std::min(line.find('#'), line.size()));
-  std::ranges::transform(line, line.begin(), [](unsigned char c) { return c == '=' || c > 127 ? ' ' : std::tolower(c); });
+  std::ranges::transform(line, line.begin(),
+                         [](unsigned char c) { return c == '=' || c > 127 ? ' ' : std::tolower(c); });
   std::istringstream stream(line);
   return {std::istream_iterator<std::string>(stream), {}};
 }

@@ -1,5 +1,5 @@
-// Prints compiler/read/known_excerpts.inc with more entries: those of the unedited SubProcesses/P* folders that are given as arguments.
-// See "Supporting another MadEvent version" in docs/architecture.md.
+// Prints compiler/read/known_excerpts.inc with more entries: those of the unedited SubProcesses/P* folders that are
+// given as arguments. See "Supporting another MadEvent version" in docs/architecture.md.
 #include <fmt/format.h>
 
 #include <algorithm>

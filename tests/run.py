@@ -1,6 +1,6 @@
 """Runs the Python tests and the Catch2 program side by side, and ends with one count.
 
-Usage: run.py [--all] [PATTERN]. A pattern picks test classes by name, slow ones included.
+Usage: run.py [--all | --cluster] [PATTERN]. A pattern picks test classes by name, slow ones included.
 """
 
 import argparse
@@ -56,9 +56,10 @@ def timed(function, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="run the slow classes too")
+    parser.add_argument("--cluster", action="store_true", help="run only those that start a Slurm")
     parser.add_argument("pattern", nargs="?", default="")
     options = parser.parse_args()
-    work = {"Catch2": (run_catch2,)}
+    work = {} if options.cluster else {"Catch2": (run_catch2,)}
     for file in sorted(TESTS.glob("*/test_*.py")):
         module = import_module(f"{file.parent.name}.{file.stem}")
         for name, value in vars(module).items():
@@ -66,6 +67,7 @@ def main():
                 isinstance(value, type)
                 and issubclass(value, unittest.TestCase)
                 and unittest.defaultTestLoader.getTestCaseNames(value)
+                and getattr(value, "needs_cluster", False) == options.cluster
             )
             if is_test and (options.all or options.pattern or not getattr(value, "slow", False)):
                 work[name] = (run_class, module.__name__, name)

@@ -64,6 +64,8 @@ void Probe::bench(double seconds, std::ostream& json) {
     for (Contender& contender : contenders) contender.measure(seconds / rounds);
   }
   json << ", \"page\": " << settings_.page << ", \"flops_per_event\": " << reference().bridge().flopsPerEvent()
+       << ", \"bytes_per_event\": "
+       << sizeof(double) * ((page.momenta.size() + page.couplings.size()) / page.size() + reference().flowCount() + 4)
        << ", \"fortran_events_per_second\": " << contenders[0].median() << ", \"backends\": [";
   for (std::size_t i = 0; i < backends_.size(); ++i) {
     const Backend backend = backends_[i]->bridge().backend().backend;

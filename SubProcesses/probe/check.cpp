@@ -61,12 +61,15 @@ std::vector<double> Probe::fortranShares(double* momenta) {
   double *amp2 = fortranArray<double>("AMP2").data(), *jamp2 = commons_.jamp2.data();
   int* slot = &smatrixArguments.slot;
   if (isRecycled(matrix_)) {
-    reinterpret_cast<void (*)(double*, int*, double*, double*, double*, int*)>(matrix_.matrix)(momenta, directions.data(), inOrder.data(), amp2, jamp2, slot);
+    reinterpret_cast<void (*)(double*, int*, double*, double*, double*, int*)>(matrix_.matrix)(
+        momenta, directions.data(), inOrder.data(), amp2, jamp2, slot);
   } else {
-    const auto oneHelicity = reinterpret_cast<double (*)(double*, const int*, int*, const int*, double*, double*, int*)>(matrix_.matrix);
+    const auto oneHelicity =
+        reinterpret_cast<double (*)(double*, const int*, int*, const int*, double*, double*, int*)>(matrix_.matrix);
     std::ranges::transform(summed, inOrder.begin(), [&](int h) {
       const int number = h + 1;
-      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(), &number, amp2, jamp2, slot);
+      return oneHelicity(momenta, &schedule.helicities[static_cast<std::size_t>(h) * schedule.legs], directions.data(),
+                         &number, amp2, jamp2, slot);
     });
   }
   for (int h = 0, next = 0; h < std::ssize(shares); ++h)

@@ -31,7 +31,9 @@ void appendField(std::string& text, std::string_view field, int width) {
 using Buffer = std::array<char, 40>;
 
 std::string_view scientific(Buffer& buffer, double value, int digits) {
-  return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, std::chars_format::scientific, digits - 1).ptr};
+  return {buffer.data(),
+          std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, std::chars_format::scientific, digits - 1)
+              .ptr};
 }
 
 }  // namespace
@@ -39,7 +41,8 @@ std::string_view scientific(Buffer& buffer, double value, int digits) {
 void appendInteger(std::string& text, int value, int width) { appendField(text, std::to_string(value), width); }
 
 void appendReal(std::string& text, double value, int width, int digits, bool longExponent) {
-  if (!std::isfinite(value)) return appendField(text, std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity", width);
+  if (!std::isfinite(value))
+    return appendField(text, std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity", width);
   Buffer buffer, field;
   const std::string_view number = scientific(buffer, std::abs(value), digits);  // d.ddde+xx
   int exponent = 0;
@@ -52,7 +55,8 @@ void appendReal(std::string& text, double value, int width, int digits, bool lon
   end += number.copy(end, digits - 1, 2);
   if (longExponent || size < 100) *end++ = 'E';
   *end++ = exponent < 0 ? '-' : '+';
-  for (int place = longExponent || size >= 100 ? 100 : 10; place > 0; place /= 10) *end++ = static_cast<char>('0' + size / place % 10);
+  for (int place = longExponent || size >= 100 ? 100 : 10; place > 0; place /= 10)
+    *end++ = static_cast<char>('0' + size / place % 10);
   appendField(text, {field.data(), end}, width);
 }
 

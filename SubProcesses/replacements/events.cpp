@@ -113,7 +113,8 @@ class EventStore {
 
   /// All that follows the weight.
   void describe(const EventArguments& event) {
-    for (const double* value : {event.scale, event.electromagneticCoupling, event.strongCoupling}) text_.real(*value, 15, 7);
+    for (const double* value : {event.scale, event.electromagneticCoupling, event.strongCoupling})
+      text_.real(*value, 15, 7);
     text_.text("\n");
     for (int particle = 0; particle < *event.particles; ++particle) {
       const int* labels = event.labels + 7 * particle;
@@ -123,8 +124,10 @@ class EventStore {
       text_.text(" 0.").integer(labels[6], 3).text(".\n");
     }
     constexpr int commentLength = 1000, systematicsLines = 7;
-    if (const std::string_view start(event.comment, 7); start == "<scales" || start[0] == '#') text_.text(trimmed(event.comment, commentLength)).text("\n");
-    if (biasChangesCrossSection_ == 0) text_.text("<rwgt>\n<wgt id='bias'> ").real(bias_, 15, 7).text("</wgt>\n</rwgt>\n");
+    if (const std::string_view start(event.comment, 7); start == "<scales" || start[0] == '#')
+      text_.text(trimmed(event.comment, commentLength)).text("\n");
+    if (biasChangesCrossSection_ == 0)
+      text_.text("<rwgt>\n<wgt id='bias'> ").real(bias_, 15, 7).text("</wgt>\n</rwgt>\n");
     const auto addLines = [&](const char* lines, int count, int length) {
       for (int i = 0; i < count; ++i) text_.text(trimmed(lines + i * length, length)).text("\n");
     };
@@ -163,10 +166,13 @@ void finishEventFile() {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
-#define MADBRIDGE_EVENT_PARAMETERS \
-  int *unit, double *momenta, double *weight, int *particles, int *labels, int *process, double *scale, double *strong, double *electromagnetic, \
-  char *comment, Logical *hasSystematics, char *systematics, int *clusterings, char *clusteringLines
-#define MADBRIDGE_EVENT_ARGUMENTS momenta, weight, particles, labels, process, scale, strong, electromagnetic, comment, hasSystematics, systematics, clusterings, clusteringLines
+#define MADBRIDGE_EVENT_PARAMETERS                                                                        \
+  int *unit, double *momenta, double *weight, int *particles, int *labels, int *process, double *scale,   \
+      double *strong, double *electromagnetic, char *comment, Logical *hasSystematics, char *systematics, \
+      int *clusterings, char *clusteringLines
+#define MADBRIDGE_EVENT_ARGUMENTS                                                                                    \
+  momenta, weight, particles, labels, process, scale, strong, electromagnetic, comment, hasSystematics, systematics, \
+      clusterings, clusteringLines
 
 void __real_write_event_(MADBRIDGE_EVENT_PARAMETERS, std::size_t, std::size_t, std::size_t);
 void __real_read_event_(MADBRIDGE_EVENT_PARAMETERS, Logical* done, std::size_t, std::size_t, std::size_t);
@@ -179,9 +185,11 @@ void __wrap_write_event_(MADBRIDGE_EVENT_PARAMETERS, std::size_t length1, std::s
   });
 }
 
-void __wrap_read_event_(MADBRIDGE_EVENT_PARAMETERS, Logical* done, std::size_t length1, std::size_t length2, std::size_t length3) {
+void __wrap_read_event_(MADBRIDGE_EVENT_PARAMETERS, Logical* done, std::size_t length1, std::size_t length2,
+                        std::size_t length3) {
   orStop([&] {
-    if (!usesReplacements() || *unit != store().scratchUnit()) return __real_read_event_(unit, MADBRIDGE_EVENT_ARGUMENTS, done, length1, length2, length3);
+    if (!usesReplacements() || *unit != store().scratchUnit())
+      return __real_read_event_(unit, MADBRIDGE_EVENT_ARGUMENTS, done, length1, length2, length3);
     *weight = store().readCandidate();
     *done = 0;
   });

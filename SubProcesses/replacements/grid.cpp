@@ -8,7 +8,8 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
-void __real_sample_get_x_(double* weight, double* x, int* dimension, int* configuration, double* lowest, double* highest);
+void __real_sample_get_x_(double* weight, double* x, int* dimension, int* configuration, double* lowest,
+                          double* highest);
 void transpole_(const double* pole, const double* width, const double* flat, double* peaked, double* jacobian);
 void untranspole_(const double* pole, const double* width, double* flat, const double* peaked, double* jacobian);
 }
@@ -41,7 +42,9 @@ class Grid {
   };
 
   double edge(int bin, int variable) const { return edges_[2 * (variable * bins_ + bin) - 1]; }
-  double widthOf(int bin, int variable) const { return edge(bin, variable) - (bin == 1 ? ends_[0] : edge(bin - 1, variable)); }
+  double widthOf(int bin, int variable) const {
+    return edge(bin, variable) - (bin == 1 ? ends_[0] : edge(bin - 1, variable));
+  }
   bool isPeaked(int variable) const { return variable > 0 && widths_[variable - 1] > 0; }
 
   double flattened(double peaked, int variable, Limit& last) const {
@@ -70,12 +73,15 @@ class Grid {
     const double x = flattened(limit, variable, last);
     if (x == ends_[1]) return bins_;
     if (x == ends_[0]) return 0;
-    if (last.bin == 1 || x <= edge(last.bin - 1, variable) || x >= edge(last.bin, variable)) last.bin = binOf(x, variable);
+    if (last.bin == 1 || x <= edge(last.bin - 1, variable) || x >= edge(last.bin, variable))
+      last.bin = binOf(x, variable);
     return last.bin + (x - edge(last.bin, variable)) / widthOf(last.bin, variable);
   }
 
-  const int &generator_ = fortranScalar<int>("ITUPLE"), &zooming_ = fortranScalar<int>("NZOOM"), bins_ = fortranScalar<int>("BINS");
-  const std::span<const double> edges_ = fortranArray<double>("GRID"), ends_ = fortranArray<double>("GRID_ENDS"), poles_ = fortranArray<double>("SPOLE"), widths_ = fortranArray<double>("SWIDTH");
+  const int &generator_ = fortranScalar<int>("ITUPLE"), &zooming_ = fortranScalar<int>("NZOOM"),
+            bins_ = fortranScalar<int>("BINS");
+  const std::span<const double> edges_ = fortranArray<double>("GRID"), ends_ = fortranArray<double>("GRID_ENDS"),
+                                poles_ = fortranArray<double>("SPOLE"), widths_ = fortranArray<double>("SWIDTH");
   const std::span<int> variables_ = fortranArray<int>("MINVAR"), lastBins_ = fortranArray<int>("LASTBIN");
   std::vector<Limit> limits_ = std::vector<Limit>(2 * lastBins_.size());
 };
@@ -83,9 +89,11 @@ class Grid {
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" void __wrap_sample_get_x_(double* weight, double* x, int* dimension, int* configuration, double* lowest, double* highest) {
+extern "C" void __wrap_sample_get_x_(double* weight, double* x, int* dimension, int* configuration, double* lowest,
+                                     double* highest) {
   static Grid grid;
-  if (!usesReplacements() || !grid.isInUsualMode()) return __real_sample_get_x_(weight, x, dimension, configuration, lowest, highest);
+  if (!usesReplacements() || !grid.isInUsualMode())
+    return __real_sample_get_x_(weight, x, dimension, configuration, lowest, highest);
   grid.sample(*weight, *x, *dimension, *configuration, *lowest, *highest);
 }
 

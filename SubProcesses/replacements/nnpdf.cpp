@@ -56,7 +56,8 @@ struct Axis {
   std::vector<double> nodes, logarithms;
 
   void read(Scanner& scanner, double count) {
-    while (static_cast<double>(nodes.size()) < count && !scanner.failed()) logarithms.push_back(std::log(nodes.emplace_back(scanner.number())));
+    while (static_cast<double>(nodes.size()) < count && !scanner.failed())
+      logarithms.push_back(std::log(nodes.emplace_back(scanner.number())));
   }
 
   /// The first of so many nodes around the value.
@@ -72,7 +73,8 @@ Flavours interpolate(const double* nodes, const Flavours* values, double x) {
   std::array<Flavours, count> up, down;
   std::copy_n(values, count, up.begin());
   down = up;
-  int row = static_cast<int>(std::ranges::min_element(nodes, nodes + count, {}, [&](double node) { return std::abs(x - node); }) - nodes);
+  int row = static_cast<int>(
+      std::ranges::min_element(nodes, nodes + count, {}, [&](double node) { return std::abs(x - node); }) - nodes);
   Flavours result = values[row];
   for (int order = 1; order < count; ++order) {
     for (int i = 0; i + order < count; ++i) {
@@ -106,19 +108,25 @@ class Table {
     scanner.number();
     table.values_.resize(table.fractions_.nodes.size() * table.scales_.nodes.size());
     for (Flavours& flavours : table.values_) std::ranges::generate(flavours, [&] { return scanner.number(); });
-    if (scanner.failed() || lastMember != 0 || std::ssize(table.fractions_.nodes) < fractionNodes || std::ssize(table.scales_.nodes) < scaleNodes) return std::nullopt;
+    if (scanner.failed() || lastMember != 0 || std::ssize(table.fractions_.nodes) < fractionNodes ||
+        std::ssize(table.scales_.nodes) < scaleNodes)
+      return std::nullopt;
     return table;
   }
 
   /// As MadEvent's does, it moves an x that is outside the table to its edge.
   Flavours operator()(double& x, double scale) const {
     x = std::clamp(x, fractions_.nodes.front(), fractions_.nodes.back());
-    const double squared = std::clamp(scale * scale, scales_.nodes.front(), scales_.nodes.back()), logarithm = std::log(squared);
+    const double squared = std::clamp(scale * scale, scales_.nodes.front(), scales_.nodes.back()),
+                 logarithm = std::log(squared);
     const int row = fractions_.window(x, fractionNodes), column = scales_.window(squared, scaleNodes);
     std::array<Flavours, fractionNodes> atScale;
-    for (int i = 0; i < fractionNodes; ++i) atScale[i] = interpolate<scaleNodes>(&scales_.logarithms[column], &values_[(row + i) * scales_.nodes.size() + column], logarithm);
+    for (int i = 0; i < fractionNodes; ++i)
+      atScale[i] = interpolate<scaleNodes>(&scales_.logarithms[column],
+                                           &values_[(row + i) * scales_.nodes.size() + column], logarithm);
     constexpr double linearFrom = 0.1;
-    return x < linearFrom ? interpolate<fractionNodes>(&fractions_.logarithms[row], atScale.data(), std::log(x)) : interpolate<fractionNodes>(&fractions_.nodes[row], atScale.data(), x);
+    return x < linearFrom ? interpolate<fractionNodes>(&fractions_.logarithms[row], atScale.data(), std::log(x))
+                          : interpolate<fractionNodes>(&fractions_.nodes[row], atScale.data(), x);
   }
 
  private:

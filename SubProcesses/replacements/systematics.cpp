@@ -54,8 +54,11 @@ class Systematics {
   bool flipped_ = false;
   const int &strongVertices_ = fortranScalar<int>("N_QCD"), &emissions_ = fortranScalar<int>("N_ALPSEM");
   const double &scale_ = fortranScalar<double>("S_SCALE"), &factor_ = fortranScalar<double>("S_RWFACT");
-  const std::span<const int> beamTypes_ = fortranArray<int>("LPP"), densities_ = fortranArray<int>("N_PDFRW"), partons_ = fortranArray<int>("I_PDGPDF");
-  const std::span<const double> emissionScales_ = fortranArray<double>("S_QALPS"), fractions_ = fortranArray<double>("S_XPDF"), densityScales_ = fortranArray<double>("S_QPDF");
+  const std::span<const int> beamTypes_ = fortranArray<int>("LPP"), densities_ = fortranArray<int>("N_PDFRW"),
+                             partons_ = fortranArray<int>("I_PDGPDF");
+  const std::span<const double> emissionScales_ = fortranArray<double>("S_QALPS"),
+                                fractions_ = fortranArray<double>("S_XPDF"),
+                                densityScales_ = fortranArray<double>("S_QPDF");
 };
 
 Systematics& systematics() {
@@ -70,13 +73,17 @@ void appendWithheldSystematics(DeferredText& event) { systematics().appendTo(eve
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
-void __real_addmothers_(int*, int*, double*, int*, int*, double*, double*, double*, char*, int*, int*, Logical*, std::size_t);
+void __real_addmothers_(int*, int*, double*, int*, int*, double*, double*, double*, char*, int*, int*, Logical*,
+                        std::size_t);
 
-void __wrap_addmothers_(int* flavours, int* labels, double* momenta, int* permutations, int* permutation, double* scale, double* strong, double* electromagnetic,
-                        char* comment, int* particles, int* process, Logical* flipped, std::size_t length) {
-  __real_addmothers_(flavours, labels, momenta, permutations, permutation, scale, strong, electromagnetic, comment, particles, process, flipped, length);
+void __wrap_addmothers_(int* flavours, int* labels, double* momenta, int* permutations, int* permutation, double* scale,
+                        double* strong, double* electromagnetic, char* comment, int* particles, int* process,
+                        Logical* flipped, std::size_t length) {
+  __real_addmothers_(flavours, labels, momenta, permutations, permutation, scale, strong, electromagnetic, comment,
+                     particles, process, flipped, length);
   // A bias module also has write_leshouche called, and it reads the text.
-  if (usesReplacements() && currentPhase.load(std::memory_order_relaxed) == Phase::Unweighting) systematics().withhold(*flipped != 0);
+  if (usesReplacements() && currentPhase.load(std::memory_order_relaxed) == Phase::Unweighting)
+    systematics().withhold(*flipped != 0);
 }
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

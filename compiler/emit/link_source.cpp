@@ -11,8 +11,10 @@ namespace {
 std::string sharingRoutine(const std::string& name, const std::map<std::string, std::string>& variables, int series) {
   std::string text = fmt::format(
       "c     Written by madbridge attach.\n      subroutine madbridge_share_{}(share) bind(c)\n      implicit none\n"
-      "      include 'share.inc'\n{}      include 'coupl.inc'\n      include 'input.inc'\n", name, series == 35 ? "" : "      include '../../vector.inc'\n");
-  for (const auto& [key, variable] : variables) text += fmt::format("      call share('{0}'//char(0),\n     &  loc({1}),\n     &  sizeof({1}))\n", key, variable);
+      "      include 'share.inc'\n{}      include 'coupl.inc'\n      include 'input.inc'\n",
+      name, series == 35 ? "" : "      include '../../vector.inc'\n");
+  for (const auto& [key, variable] : variables)
+    text += fmt::format("      call share('{0}'//char(0),\n     &  loc({1}),\n     &  sizeof({1}))\n", key, variable);
   return text + "      end\n";
 }
 
@@ -41,11 +43,13 @@ std::string matricesSource(const std::vector<LinkedMatrix>& matrices, int series
   std::string wrappers, entries;
   for (std::size_t index = 0; index < matrices.size(); ++index) {
     const LinkedMatrix& matrix = matrices[index];
-    wrappers += fmt::format("MADBRIDGE_DECLARE_MATRIX({0})\nMADBRIDGE_WRAP_{2}SMATRIX({0}, {1})\n", matrix.suffix, index, vector ? "VECTOR_" : "");
-    const std::string smatrix = fmt::format(fmt::runtime(vector ? "withSmatrixArguments<__real_smatrix{}_>" : "__real_smatrix{}_"), matrix.suffix);
+    wrappers += fmt::format("MADBRIDGE_DECLARE_MATRIX({0})\nMADBRIDGE_WRAP_{2}SMATRIX({0}, {1})\n", matrix.suffix,
+                            index, vector ? "VECTOR_" : "");
+    const std::string smatrix = fmt::format(
+        fmt::runtime(vector ? "withSmatrixArguments<__real_smatrix{}_>" : "__real_smatrix{}_"), matrix.suffix);
     if (!matrix.suffix.empty()) wrappers += fmt::format("MADBRIDGE_WRAP_DSIG({}, {})\n", matrix.suffix, index);
-    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, {4}, matrix{0}_}},\n", matrix.suffix,
-                           matrix.number(), matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0), smatrix);
+    entries += fmt::format("    {{{1}, {2}, {3}, __real_dsig{0}_, {4}, matrix{0}_}},\n", matrix.suffix, matrix.number(),
+                           matrix.polarisedBeams.has_value(), matrix.polarisedBeams.value_or(0), smatrix);
   }
   return fmt::format(
       "// Written by madbridge attach.\n#include \"SubProcesses/fortran.h\"\n\n{}\n"
@@ -56,8 +60,23 @@ std::string matricesSource(const std::vector<LinkedMatrix>& matrices, int series
 }
 
 std::string wrapOptions(const std::vector<LinkedMatrix>& matrices) {
-  std::set<std::string> routines{"sample_full", "x_to_f_arg", "pass_point", "dsig",        "passcuts", "pdg2pdf",
-                                 "ranmar",      "xran1",      "rewgt",      "custom_bias", "unwgt", "update_as_param", "store_events", "clear_events", "select_color", "update_scale_coupling", "update_scale_coupling_vec"};
+  std::set<std::string> routines{"sample_full",
+                                 "x_to_f_arg",
+                                 "pass_point",
+                                 "dsig",
+                                 "passcuts",
+                                 "pdg2pdf",
+                                 "ranmar",
+                                 "xran1",
+                                 "rewgt",
+                                 "custom_bias",
+                                 "unwgt",
+                                 "update_as_param",
+                                 "store_events",
+                                 "clear_events",
+                                 "select_color",
+                                 "update_scale_coupling",
+                                 "update_scale_coupling_vec"};
   for (const LinkedMatrix& matrix : matrices) routines.insert({"dsig" + matrix.suffix, "smatrix" + matrix.suffix});
   std::string options;
   for (const std::string& routine : routines) options += fmt::format("--wrap={}_\n", routine);
@@ -78,7 +97,8 @@ std::string cardSource(const std::string& identCard, int series) {
   const std::regex entry(R"(\s*(\w{1,31}(?: +\d{1,10}){1,3}) +([A-Za-z]\w{0,62})\s*)");
   std::smatch parts;
   for (std::string line; std::getline(lines, line);) {
-    if (line.size() < 200 && std::regex_match(line, parts, entry)) shared[std::regex_replace(parts.str(1), std::regex(" +"), " ")] = parts[2];
+    if (line.size() < 200 && std::regex_match(line, parts, entry))
+      shared[std::regex_replace(parts.str(1), std::regex(" +"), " ")] = parts[2];
   }
   return sharingRoutine("card", shared, series);
 }

@@ -59,8 +59,7 @@ std::optional<Scalar> runTimeValue(const Storage& variable, int offset) {
                                               "RSCALE",    "PARAMS_R",     "PARAMS_C"};
   // From MadEvent 3.6 on, a running coupling has an entry for each event of a vector. The reader is given the first.
   const bool isWhole = variable.size == 1 || (variable.commonBlock == "COUPLINGS" && offset == 0);
-  const int name =
-      internName(isWhole ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
+  const int name = internName(isWhole ? variable.name : variable.name + "(" + std::to_string(offset + 1) + ")");
   if (perJob.contains(variable.commonBlock) && variable.type == Type::Real) {
     return Scalar{Type::Real, Expr::symbol(SymbolKind::Parameter, name)};
   }

@@ -21,8 +21,10 @@ bool startsWithAny(const std::string& text, std::initializer_list<std::string_vi
 
 /// Versions differ in variables that they never use.
 bool isPlainDeclaration(const std::string& text) {
-  return startsWithAny(text, {"INTEGER", "LOGICAL", "REAL*8", "DOUBLEPRECISION", "COMPLEX*16", "EXTERNAL", "COMMON/"}) && text.find('=') == std::string::npos &&
-         text.find("FUNCTION") == std::string::npos && (text.starts_with("COMMON/") || text.find('/') == std::string::npos);
+  return startsWithAny(text,
+                       {"INTEGER", "LOGICAL", "REAL*8", "DOUBLEPRECISION", "COMPLEX*16", "EXTERNAL", "COMMON/"}) &&
+         text.find('=') == std::string::npos && text.find("FUNCTION") == std::string::npos &&
+         (text.starts_with("COMMON/") || text.find('/') == std::string::npos);
 }
 
 /// Blanks out what differs from one process to the next: messages, the ME's number, and sizes that the reader takes in.

@@ -49,7 +49,8 @@ void appendCompacted(std::string_view body, char& quote, std::string& text) {
 
 bool isEnd(const std::string& text) {
   if (text.find('=') != std::string::npos) return false;
-  return text == "END" || text.starts_with("ENDSUBROUTINE") || text.starts_with("ENDFUNCTION") || text.starts_with("ENDMODULE");
+  return text == "END" || text.starts_with("ENDSUBROUTINE") || text.starts_with("ENDFUNCTION") ||
+         text.starts_with("ENDMODULE");
 }
 
 std::string unitName(const std::string& header) {
@@ -73,7 +74,8 @@ void appendExpanded(const std::vector<SourceLine>& lines, const std::filesystem:
     if (depth == maxIncludeDepth) throw Unsupported(line.where, "INCLUDE is nested more than 16 deep");
     const std::string name = line.text.substr(8, line.text.size() - 9);
     std::error_code unreadable;
-    const std::filesystem::path file = is_regular_file(folder / name, unreadable) ? folder / name : folder / "../../Source" / name;
+    const std::filesystem::path file =
+        is_regular_file(folder / name, unreadable) ? folder / name : folder / "../../Source" / name;
     if (!is_regular_file(file, unreadable)) throw Unsupported(line.where, "the file " + name + " is missing");
     appendExpanded(splitStatements(readFile(file), file), folder, depth + 1, result);
   }

@@ -50,7 +50,8 @@ std::string readFile(const std::filesystem::path& file);
 std::vector<SourceLine> splitStatements(std::string_view text, const std::filesystem::path& file);
 std::vector<SourceUnit> readUnits(const std::filesystem::path& file);
 
-/// Replaces each INCLUDE by its file, which is looked for as MadEvent's build does: beside the file that holds the unit, and then in Source.
+/// Replaces each INCLUDE by its file, which is looked for as MadEvent's build does: beside the file that holds the
+/// unit, and then in Source.
 std::vector<SourceLine> expandIncludes(const SourceUnit& unit);
 
 /// The position of the first `wanted` from `start` on that is outside parentheses and strings, or npos.

@@ -55,11 +55,14 @@ class Settings(MadEventTest):
         for label in ("MIN", "MAX", "AVG"):
             self.assertRegex(log, rf"\[MERATIOS\] ME ratio Bridge/Fortran: {label} = 1.00000000")
         self.assertGreater(int(re.search(r"NENTRIES = (\d+)", log)[1]), 3400)
-        labels = [line.split(":")[0].strip() for line in log.splitlines()[-4:]]
+        seconds = {name.strip(): float(value) for name, value in re.findall(r"\[COUNTERS\] (.*?) *: +(\S+)s", log)}
+        total, overhead, *parts, fortran, bridge = seconds
         self.assertEqual(
-            labels,
-            [f"[COUNTERS] {name}" for name in ("PROGRAM TOTAL", "Fortran Overhead", "Fortran MEs", "Bridge MEs")],
+            [total, overhead, fortran, bridge], ["PROGRAM TOTAL", "Fortran Overhead", "Fortran MEs", "Bridge MEs"]
         )
+        self.assertEqual((len(parts), parts[0]), (9, "Start-up"))
+        self.assertAlmostEqual(sum(seconds[part] for part in parts), seconds[overhead], delta=1e-3)
+        self.assertRegex(log.splitlines()[-1], "Bridge MEs")
         self.assertNotIn("MERATIOS", self.directory.job().log)
 
     def test_off_is_stock(self):
@@ -77,6 +80,29 @@ class Settings(MadEventTest):
 
     def test_sampled_helicities_with_recycling(self):
         self.assert_paged(self.assert_stock_events(self.directory, nhel=1), 3500, warm_up=400)
+
+    def test_float_needs_its_kernels_and_is_close(self):
+        self.assert_refused("built without float kernels", precision="float")
+        directory = self.built_copy_of("gg_tt")
+        directory.build_bridged("--precision", "float")
+        self.assertIn("MIN = 0.99999", directory.job(compare=1).log)
+        for row in directory.check()[0]["backends"]:
+            self.assertTrue(1e-9 < row["median_error"] < 1e-6, row)
+
+    def test_a_full_disk_or_a_killed_job_leaves_no_file_that_passes_for_complete(self):
+        for setup, cause in (
+            ("ln -s /dev/full events.lhe.part", "cannot write events.lhe"),
+            ("ulimit -f 100", "SIGXFSZ"),
+        ):
+            work = self.directory.folders[0] / setup.split()[0]
+            work.mkdir()
+            result = run(
+                ["bash", "-c", f"{setup}; exec ../madevent"], work, check=False, stdin="500 3 3\n1e-9\n2\n1\n0\n1\n"
+            )
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn(cause, result.stderr)
+            self.assertFalse((work / "results.dat").exists())
+            self.assertFalse([file for file in work.glob("events.lhe") if file.stat().st_size])
 
     def test_cmadevent_links_no_cuda(self):
         self.assertNotIn("cudaMalloc", run(["nm", self.directory.folders[0] / "cmadevent"]).stdout)

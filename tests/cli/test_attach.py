@@ -151,6 +151,22 @@ class Edits(MadEventTest):
         self.assertNotEqual(result.returncode, 0)
         self.assertRegex(result.stderr, r"(?s)matrix1_orig.f: FAILED.*the Fortran has changed")
 
+    def test_patched_routines_of_madevent_stay_in_place(self):
+        directory = self.copy_of("gg_tt")
+        self.assertNotIn("MadEvent's own code", directory.attach())
+        madbridge("detach", directory.path)
+        directory.edit("Source/rw_events.f", "write(lun,'(a)') '<event>'", "write(lun,'(a)') '<event> '")
+        directory.edit(
+            "Source/dsample.f",
+            "wgt = wgt * xo * dble(xbin_max-xbin_min)\n",
+            "wgt = 2*wgt * xo * dble(xbin_max-xbin_min)\n",
+        )
+        directory.edit("Source/PDF/NNPDFDriver.f", "XPDF(IPDF) = y", "XPDF(IPDF) = 3*y")
+        report = directory.build_both()
+        for routine in ("WRITE_EVENT", "SAMPLE_GET_X", "NNEVOLVEPDF"):
+            self.assertRegex(report, rf"MadEvent's own code .*\.f:\d+: {routine} differs")
+        self.assertIn(b"<event> \n", self.assert_stock_events(directory).events)
+
     def test_one_edited_subprocess_among_others_gives_stocks_events(self):
         directory = self.copy_of("dy1j_qq", "generate p p > e+ e- g")
         directory.edit(TEMPLATE, "ANS=ANS/DBLE(IDEN)", "ANS=3*ANS/DBLE(IDEN)")

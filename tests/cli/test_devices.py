@@ -1,0 +1,33 @@
+"""`madbridge devices`, and what its calibration does to a job."""
+
+import json
+from pathlib import Path
+
+from directories import madbridge
+from support.jobs import MadEventTest
+
+
+class Devices(MadEventTest):
+    def test_it_lists_the_cpu_and_the_launcher(self):
+        machine = json.loads(madbridge("devices", "--json", SLURM_LOCALID=3).stdout)
+        self.assertIn("scalar", machine["instruction_sets"])
+        self.assertEqual(machine["launcher"], {"name": "Slurm", "variable": "SLURM_LOCALID", "local_rank": 3})
+        self.assertEqual("no_gpu" in machine, not machine["gpus"])
+        result = madbridge("devices", "--bandwidth", check=False)
+        self.assertIn("pinned" if machine["gpus"] else "needs a GPU", result.stdout + result.stderr)
+
+    def test_jobs_follow_the_stored_calibration(self):
+        directory = self.built_copy_of("gg_tt")
+        directory.build_bridged("--cuda", "no")
+        directory.environment = {"XDG_CONFIG_HOME": self.scratch()}
+        machine = json.loads(madbridge("devices", "--calibrate", "--json", **directory.environment).stdout)
+        self.assertRegex(
+            directory.job().log, r"runs on \w+ .*3500 events should take \S+ s on the CPU and \S+ s on a GPU\)"
+        )
+        file = Path(machine["calibration"]["file"])
+        file.write_text(
+            "format 1\n" + "".join(f"{name}_flops_per_second 1e3\n" for name in machine["instruction_sets"])
+        )
+        self.assertRegex(directory.job().log, r"on a GPU, but this executable was built without CUDA")
+        file.write_text("format 1\navx2_flops")
+        self.assertIn(f"cannot use {file}", directory.start(check=False)[1].stderr)
