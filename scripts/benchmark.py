@@ -1,4 +1,4 @@
-"""`make bench`: MadBridge beside stock MadEvent with helicity recycling. It prints the tables of docs/performance.md."""
+"""`make bench`: MadBridge beside stock MadEvent with helicity recycling, for the tables of docs/performance.md."""
 
 import argparse
 import os

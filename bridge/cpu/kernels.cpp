@@ -17,7 +17,7 @@ constexpr bool isUniform = false;
 template <>
 constexpr bool isUniform<const double*> = true;
 template <>
-constexpr bool isUniform<const float*> = true;
+[[maybe_unused]] constexpr bool isUniform<const float*> = true;
 
 template <class Parameter>
 MADBRIDGE_KERNEL Parameter operand(std::uint32_t argument, char* memory, Uniforms uniforms, int half) {

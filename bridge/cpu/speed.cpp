@@ -6,7 +6,7 @@
 #include "bridge/stopwatch.h"
 
 // Unlike the kernels, these loops leave fusing to the compiler.
-#pragma GCC optimize("fp-contract=fast")
+#pragma GCC optimize("fp-contract=fast")  // NOLINT(clang-diagnostic-unknown-pragmas)
 
 namespace madbridge {
 namespace {

@@ -122,6 +122,10 @@ std::vector<Excerpt> templateExcerpts(const MatrixFiles& files) {
 }
 
 SmatrixKind identifySmatrix(const MatrixFiles& files) {
+  for (const SourceLine& line : splitStatements(readFile(files.source), files.source)) {
+    if (line.text.starts_with("CALL") && line.text.find("SLOOPMATRIX") != std::string::npos)
+      throw Unsupported(line.where, "the process is loop-induced, and only trees are compiled");
+  }
   const std::vector<Excerpt> excerpts = smatrixExcerpts(files);
   identify(excerpts.back());
   return {identify(excerpts.front()).polarisedBeams};

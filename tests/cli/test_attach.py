@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import time
+from unittest import mock
 
 from dependencies import find_madgraph
 from directories import Directory, generated, madbridge, run
-from generation import BUILD, MADBRIDGE
+from generation import BUILD, MADBRIDGE, generate
 from support.jobs import MadEventTest
 
 TEMPLATE = "SubProcesses/P*/template_matrix1.f"
@@ -191,15 +193,17 @@ class LoopInduced(MadEventTest):
     slow = True
 
     def test_it_stays_on_its_fortran(self):
-        if not (find_madgraph(BUILD / "deps").resolve().parents[1] / "vendor/IREGI/src/makefile_ML5_lib").exists():
-            self.skipTest("this MadGraph lacks the sources of its loop libraries")
-        directory = self.copy_of(
-            "loop_induced",
-            "set ninja None;set collier None;import model loop_sm;generate g g > h [noborn=QCD]",
-            nevents=20,
-            use_syst=False,
-        )
-        self.assertRegex(directory.attach(), r"stays on Fortran. matrix1\w*\.f:\d+: ")
+        # conda-forge's MadGraph has no sources for IREGI, and does without it only if its folder is gone.
+        folder = self.scratch()
+        madgraph = find_madgraph(BUILD / "deps").resolve().parents[1]
+        shutil.copytree(madgraph, folder / "MadGraph", symlinks=True, ignore=shutil.ignore_patterns("IREGI"))
+        with mock.patch.dict(os.environ, MG5_DIR=str(folder / "MadGraph")):
+            generate(
+                ["set ninja None", "set collier None", "import model loop_sm", "generate g g > h [noborn=QCD]"],
+                folder / "made",
+            )
+        directory = Directory(folder / "made", folder / "copy", nevents=20, use_syst=False)
+        self.assertRegex(directory.attach(), r"stays on Fortran. matrix1\w*\.f:\d+: the process is loop-induced")
         bridged = directory.launch("bridged")
         madbridge("detach", directory.path)
         self.assertAlmostEqual(bridged[0] / directory.launch("stock")[0], 1, delta=0.05)
