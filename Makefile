@@ -74,8 +74,8 @@ PREFIX ?= /usr/local
 .PHONY: install dist
 install: export INSTALL_ROOT := $(value DESTDIR)$(if $(filter ~/%,$(firstword $(value PREFIX))),$(subst ~/,$(HOME)/,$(value PREFIX)),$(value PREFIX))
 install: all
-	mkdir -p -- "$$INSTALL_ROOT" && $(RM) -r -- "$$INSTALL_ROOT/share/madbridge"
 	@tar -C $(BUILD) -cf $(BUILD)/install.tar --mode=u+w,go=rX $(PRODUCTS:$(BUILD)/%=%)
+	mkdir -p -- "$$INSTALL_ROOT" && $(RM) -r -- "$$INSTALL_ROOT/share/madbridge"
 	tar -C "$$INSTALL_ROOT" -xf $(BUILD)/install.tar --no-same-owner && $(RM) $(BUILD)/install.tar
 
 dist:

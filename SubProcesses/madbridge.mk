@@ -4,7 +4,7 @@ MB_ROOT := ../../Source/MadBridge
 include $(MB_ROOT)/SubProcesses/toolchain.mk
 include $(MB_ROOT)/generated/options.mk
 
-MB_FOLDER := $(notdir $(CURDIR))
+MB_FOLDER := $(lastword $(notdir $(CURDIR)))
 MB_GENERATED := $(MB_ROOT)/generated/$(MB_FOLDER)
 MB_BUILD := $(MB_ROOT)/build/$(MB_TOOLCHAIN)
 MB_OWN := $(MB_BUILD)/$(MB_FOLDER)

@@ -177,7 +177,7 @@ void Bridge::evaluate(const EventPage& page) {
   const QuietFloatingPoint quiet;
   try {
     compute(page);
-  } catch (const OutOfGpuMemory& error) {
+  } catch (const GpuUnusable& error) {
     if (settings_.backend != Backend::Auto) throw;
     settings_.backend = Backend::Cpu;
     switchTo({chooseBackend(settings_, {}).backend, error.what()});

@@ -114,7 +114,7 @@ BackendChoice chooseBackend(const Settings& settings, const Workload& work) {
     return {prediction.cpu, times + ", but " + *obstacle};
   try {
     return startOnGpu(settings, times);
-  } catch (const OutOfGpuMemory& error) {
+  } catch (const GpuUnusable& error) {
     return {prediction.cpu, times + ", but " + error.what()};
   }
 }

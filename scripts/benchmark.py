@@ -178,7 +178,15 @@ def launches(*runs: tuple[str, int]) -> None:
 def gridpack() -> None:
     with copy_of(output_of("pp_dy3j"), gridpack=True) as directory:
         directory.attach("--cuda", "no")
-        run([sys.executable, "bin/generate_events", "run", "-f"], directory.path)
+        # A launch would refine the grids to 1%, which takes hours.
+        steps = [
+            "survey run --accuracy=0.1 --points=500 --iterations=3 --gridpack=.true.",
+            "combine_events",
+            "store_events",
+            "create_gridpack",
+        ]
+        (directory.path / "steps").write_text("\n".join(steps) + "\n")
+        run([sys.executable, "bin/madevent", "steps"], directory.path)
         pack = directory.path.parent
         run(["tar", "xzf", directory.path / "run_gridpack.tar.gz"], pack)
         stock, bridged = (

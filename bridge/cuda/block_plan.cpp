@@ -189,7 +189,7 @@ BlockPlan::BlockPlan(const TaskSelection& selection, const GpuLimits& limits, in
       return;
     }
   }
-  throw OutOfGpuMemory("one step of " + selection.schedule().name + " needs more shared memory than the GPU has");
+  throw GpuUnusable("one step of " + selection.schedule().name + " needs more shared memory than the GPU has");
 }
 
 }  // namespace madbridge

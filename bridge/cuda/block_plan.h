@@ -13,7 +13,7 @@ struct GpuLimits {
 
 /// How a block of GPU threads runs a selection. Working this out needs no GPU. See steps.h for the streams.
 struct BlockPlan {
-  /// It is the plan that should finish a page of that size soonest. Throws OutOfGpuMemory if there is none.
+  /// It is the plan that should finish a page of that size soonest. Throws GpuUnusable if there is none.
   BlockPlan(const TaskSelection& selection, const GpuLimits& limits, int page);
 
   int eventsPerBlock = 0, warps = 0;

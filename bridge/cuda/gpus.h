@@ -10,7 +10,8 @@
 
 namespace madbridge {
 
-struct OutOfGpuMemory : std::runtime_error {
+/// The GPU is full, taken by another process, or too old for the kernels. `auto` then uses the CPU.
+struct GpuUnusable : std::runtime_error {
   using runtime_error::runtime_error;
 };
 

@@ -13,7 +13,10 @@ namespace madbridge {
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   const std::string message = std::string("CUDA failed to ") + action + ": " + cudaGetErrorString(status);
-  if (status == cudaErrorMemoryAllocation) throw OutOfGpuMemory(message);
+  for (const cudaError_t cause : {cudaErrorMemoryAllocation, cudaErrorDevicesUnavailable,
+                                  cudaErrorNoKernelImageForDevice, cudaErrorUnsupportedPtxVersion}) {
+    if (status == cause) throw GpuUnusable(message);
+  }
   throw std::runtime_error(message);
 }
 

@@ -140,7 +140,7 @@ class Edits(MadEventTest):
         first = self.copy_of("gg_tt")
         first.attach("--backend", "sse4")
         (first.path / "Source/MadBridge/generated/attached_by").write_text("/nowhere/madbridge\n")
-        directory = Directory(first.path, self.scratch() / "moved")
+        directory = Directory(first.path, self.scratch() / "moved $(here)")
         shutil.rmtree(first.path)
         directory.environment = {
             "PATH": "/usr/bin:/bin:"

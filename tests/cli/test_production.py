@@ -63,7 +63,8 @@ class Plugin(MadEventTest):
 class Gridpack(MadEventTest):
     @classmethod
     def pack(cls, attached):
-        directory = cls.copy_of("gg_tt", gridpack=True, use_syst=False)
+        # Without logs, MadEvent takes each read-only job for failed, and runs it 16 times.
+        directory = cls.copy_of("gg_tt", gridpack=True, use_syst=False, keep_log="debug")
         if attached:
             prefix = install(cls.scratch())
             run(
@@ -92,8 +93,9 @@ class Gridpack(MadEventTest):
         (cls.tools / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
         (cls.tools / "python3").chmod(0o755)
 
-    def unpack(self, archive):
-        folder = self.scratch()
+    def unpack(self, archive, name="a pack"):
+        folder = self.scratch() / name
+        folder.mkdir()
         run(["tar", "xzf", archive], folder)
         return folder
 
@@ -110,7 +112,7 @@ class Gridpack(MadEventTest):
         self.assertTrue(events == self.generate(self.unpack(self.bridged), 5, MADBRIDGE_BACKEND="off"))
 
     def test_several_runs_share_a_read_only_copy(self):
-        pack = self.unpack(self.bridged)
+        pack = self.unpack(self.bridged, "pack")  # in this mode MadEvent takes no space in a path
         run(["bin/internal/restore_data", "default"], pack / "madevent")
         run(["chmod", "-R", "a-w", pack])
         self.addCleanup(run, ["chmod", "-R", "u+w", pack])
