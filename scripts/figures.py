@@ -34,7 +34,8 @@ def probe(folder: Path, seconds: float, **settings: object) -> Any:
 
 
 def probe_at_once(jobs: int, folder: Path, seconds: float, **settings: object) -> list[Any]:
-    with ThreadPoolExecutor(jobs) as pool:
+    with tempfile.NamedTemporaryFile() as meeting, ThreadPoolExecutor(jobs) as pool:
+        settings |= {"probe_meeting": meeting.name, "probe_jobs": jobs}
         return list(pool.map(lambda _: probe(folder, seconds, **settings), range(jobs)))
 
 

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <thread>
 
 #include "SubProcesses/probe/probe.h"
 #include "bridge/cpu/speed.h"
@@ -10,12 +13,28 @@ namespace {
 /// The contenders take turns, and each is given its median, so that a busy moment hits all alike or none.
 constexpr int rounds = 5;
 
+/// Probes that run at once meet before each measurement, so that they load the same thing at the same time. Each adds a
+/// byte to a file that they share.
+void meetOtherProbes() {
+  const std::optional<std::string> file = fromEnvironment("MADBRIDGE_PROBE_MEETING"),
+                                   jobs = fromEnvironment("MADBRIDGE_PROBE_JOBS");
+  if (!file || !jobs) return;
+  static std::uintmax_t arrivals = 0;
+  arrivals += std::stoi(*jobs);
+  std::ofstream(*file, std::ios::app) << '.';
+  for (const Stopwatch watch; std::filesystem::file_size(*file) < arrivals;
+       std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+    if (watch.seconds() > 120) throw std::runtime_error("another job of the sweep has stopped");
+  }
+}
+
 struct Contender {
   /// Computes some events, and returns how many.
   std::function<int()> step;
   std::vector<double> rates{};
 
   void measure(double seconds) {
+    meetOtherProbes();
     const Stopwatch watch;
     double events = 0;
     do {
