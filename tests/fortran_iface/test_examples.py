@@ -2,6 +2,8 @@
 
 import math
 import re
+import shutil
+import unittest
 
 from directories import run
 from generation import ROOT
@@ -40,6 +42,7 @@ def numbers(label, text):
     return [float(number) for number in re.findall(rf"{label}: +(\S+)", text)]
 
 
+@unittest.skipUnless(shutil.which("pkg-config"), "needs pkg-config")
 class Examples(MadEventTest):
     @classmethod
     def setUpClass(cls):
