@@ -5,6 +5,9 @@
 #include "SubProcesses/pager.h"
 #include "SubProcesses/vector_page.h"
 
+/// Defined by the linker if the bias reads variables that the user's cuts or scales set.
+extern "C" __attribute__((weak)) const char madbridge_bias_shares_state;  // NOLINT(readability-identifier-naming)
+
 namespace madbridge {
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -22,7 +25,10 @@ extern "C" void __wrap_sample_full_(int* dimensions, int* calls, int* mostIterat
     std::optional<Pager> pager;
     std::optional<VectorPage> vectorPage;
     if (fortranScalar<int>("SLOTS") == 1) {
-      activePager = &pager.emplace(settings.page, matrixElements);
+      const bool eventByEvent = &madbridge_bias_shares_state != nullptr;
+      if (eventByEvent)
+        std::puts(" [MADBRIDGE] The bias shares variables with the cuts or scales, so each page holds one event");
+      activePager = &pager.emplace(eventByEvent ? 1 : settings.page, matrixElements);
     } else if (*slotsUsed > 1) {
       activeVectorPage = &vectorPage.emplace(settings.page, *slotsUsed, matrixElements);
     }

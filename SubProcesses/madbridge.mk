@@ -37,7 +37,7 @@ mb_part = $(patsubst %.cpp,$(MB_BUILD)/%.o,$(call mb_sources,$(1)))
 MB_LIBRARY := $(filter-out $(MB_BUILD)/SubProcesses/% $(MB_BUILD)/fortran_iface/%,$(MB_SHARED)) $(MB_OWN)/schedules.o
 MB_ADAPTER := $(filter-out %/job.o,$(call mb_part,SubProcesses/*.cpp)) $(addprefix $(MB_OWN)/,matrices.o madevent.o model.o) \
   $(patsubst %,$(MB_BUILD)/SubProcesses/replacements/%.o,deferred_text $(MB_REPLACEMENTS))
-MB_JOB := $(MB_LIBRARY) $(MB_ADAPTER) $(MB_BUILD)/SubProcesses/job.o
+MB_JOB := $(MB_LIBRARY) $(MB_ADAPTER) $(MB_BUILD)/SubProcesses/job.o $(MB_OWN)/user_state.ld
 MB_PROBE := $(MB_LIBRARY) $(MB_ADAPTER) $(call mb_part,SubProcesses/probe/*.cpp)
 MB_GPU_no := $(MB_BUILD)/bridge/cuda/absent.o
 MB_GPU_yes := $(call mb_kernels,cuda) $(MB_CUDA_SOURCES:%.cpp=$(MB_BUILD)/%.o)
@@ -66,6 +66,14 @@ $(MB_OWN)/madevent.o: $(MB_ROOT)/SubProcesses/madevent.F $(wildcard *.inc) $(MB_
 
 $(MB_OWN)/model.o $(MB_OWN)/card.o: $(MB_OWN)/%.o: $(MB_ROOT)/generated/%.f coupl.inc $(MB_VECTOR_INC) | $(LIBS)
 	mkdir -p $(@D) && $(FC) $(FFLAGS) -I$(MB_ROOT)/SubProcesses -I../../Source/MODEL -c $< -o $@
+
+# The cuts and scales run a page ahead of the bias. This linker script tells the job if they share variables that are
+# not MadEvent's own, and that it therefore does not keep for each event.
+mb_variables = nm -P $(1) | awk '$$2 == "C" || $$1 ~ /_MOD_/ { print $$1 }' | sort -u
+$(MB_OWN)/user_state.ld: dummy_fct.o cuts.o setscales.o reweight.o setcuts.o $(LIBS)
+	mkdir -p $(@D) && $(call mb_variables,setcuts.o $(filter-out %/libbias.$(libext),$(LIBS))) >$@.stock
+	{ $(call mb_variables,$(filter-out setcuts.o,$(filter %.o,$^))); $(call mb_variables,$(filter %/libbias.$(libext),$^)); } \
+	  | sort | uniq -d | comm -23 - $@.stock | awk 'END { print NR ? "madbridge_bias_shares_state = main;" : "/* none */" }' >$@
 
 # The objects go before MadEvent's libraries, so that the linker takes from those just what it takes for stock.
 mb_objects = $(1) $(MB_GPU_$(2)) -Wl,@$(MB_GENERATED)/wraps.txt \
