@@ -61,6 +61,8 @@ class CaseTests:
         first, *others = (self.directory.job(backend="cpu", page=page, **options) for page in (32, 1024, 16384))
         for job in others:
             self.assert_same_files(job, first)
+        for job in (first, *others):
+            self.assert_paged(job, int(job.results.split()[3]))
 
 
 for case in CASES:

@@ -73,7 +73,9 @@ class Settings(MadEventTest):
     def test_threads_and_extreme_pages_change_nothing(self):
         reference = self.directory.job(backend="scalar")
         for settings in ({"threads": 3}, {"page": 1}, {"page": 524288}, {"compare": 1}):
-            self.assert_same_files(self.directory.job(backend="scalar", **settings), reference)
+            job = self.directory.job(backend="scalar", **settings)
+            self.assert_same_files(job, reference)
+            self.assert_paged(job, 3500)
 
     def test_a_job_without_channel_weights(self):
         self.assert_paged(self.assert_stock_events(self.directory, weights=0), 3500)

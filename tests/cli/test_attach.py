@@ -167,7 +167,9 @@ class Edits(MadEventTest):
         report = directory.build_both()
         for routine in ("WRITE_EVENT", "SAMPLE_GET_X", "NNEVOLVEPDF"):
             self.assertRegex(report, rf"MadEvent's own code .*\.f:\d+: {routine} differs")
-        self.assertIn(b"<event> \n", self.assert_stock_events(directory).events)
+        job = self.assert_stock_events(directory)
+        self.assertIn(b"<event> \n", job.events)
+        self.assert_paged(job, 3500)
 
     def test_one_edited_subprocess_among_others_gives_stocks_events(self):
         directory = self.copy_of("dy1j_qq", "generate p p > e+ e- g")

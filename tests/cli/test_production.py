@@ -120,6 +120,11 @@ class Gridpack(MadEventTest):
         before = sorted(pack.rglob("*"))
         with ThreadPoolExecutor() as pool:
             first, again, other = pool.map(lambda seed: self.generate(pack, seed, self.scratch(), prefix), (5, 5, 6))
+        # run.sh deletes the jobs' folders, so their counters are seen through the program that it calls.
+        work = self.scratch()
+        run([*prefix, pack / "madevent" / "bin" / "gridrun", 300, 5, 1], work, PATH=self.tools)
+        counters = "".join(file.read_text() for file in work.glob("P*/G*/*.counters"))
+        self.assertGreater(sum(map(int, re.findall(r"Bridge events\t(\d+)", counters))), 1000)
         self.assertEqual(sorted(pack.rglob("*")), before)
         self.assertTrue(first == again != other)
 
