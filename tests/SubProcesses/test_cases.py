@@ -62,7 +62,8 @@ class CaseTests:
         for job in others:
             self.assert_same_files(job, first)
         for job in (first, *others):
-            self.assert_paged(job, int(job.results.split()[3]))
+            # A new grid for sampled helicities learns from about 400 events in Fortran.
+            self.assert_paged(job, int(job.results.split()[3]), warm_up=500 if options["nhel"] else 300)
 
 
 for case in CASES:
